@@ -1,0 +1,268 @@
+//! Turns prose into one short line: stripping markdown, cutting, excerpting, and normalising what a model wrote.
+
+use std::borrow::Cow;
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use unicode_segmentation::UnicodeSegmentation;
+
+/// How much of a text is read to make one line from it. Bounds the markdown parser's work on a huge reply.
+const READ_CHARS_MAX: usize = 4000;
+const QUOTES: [(char, char); 10] = [
+    ('"', '"'),
+    ('\'', '\''),
+    ('“', '”'),
+    ('„', '”'),
+    ('„', '“'),
+    ('‘', '’'),
+    ('«', '»'),
+    ('»', '«'),
+    ('「', '」'),
+    ('『', '』'),
+];
+
+pub fn collapse(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The first `chars` characters.
+pub fn head(text: &str, chars: usize) -> &str {
+    text.char_indices().nth(chars).map_or(text, |(end, _)| &text[..end])
+}
+
+/// At most `chars_max` characters, ending in `…` if any were dropped. Never splits a character cluster.
+pub fn cut(text: &str, chars_max: usize) -> String {
+    if head(text, chars_max).len() == text.len() {
+        return text.into();
+    }
+    let room = head(text, chars_max.saturating_sub(1)).len();
+    let end = text.grapheme_indices(true).map(|(start, _)| start).take_while(|start| *start <= room).last();
+    format!("{}…", text[..end.unwrap_or(0)].trim_end())
+}
+
+/// At most `chars_max` characters of a long text: its start and its end.
+pub fn clip(text: &str, chars_max: usize) -> Cow<'_, str> {
+    const GAP: &str = " […] ";
+    if head(text, chars_max).len() == text.len() {
+        return text.into();
+    }
+    let room = chars_max.saturating_sub(GAP.chars().count());
+    let tail = text.char_indices().rev().take(room / 3).last().map_or(text.len(), |(start, _)| start);
+    [head(text, room - room / 3), GAP, &text[tail..]].concat().into()
+}
+
+/// The first non-empty line, cut.
+pub fn first_line(text: &str, chars_max: usize) -> Option<String> {
+    text.split(['\n', '\r']).map(str::trim).find(|line| !line.is_empty()).map(|line| cut(line, chars_max))
+}
+
+/// The whole text as one line, cut.
+pub fn one_line(text: &str, chars_max: usize) -> Option<String> {
+    Some(cut(&collapse(head(text.trim_start(), READ_CHARS_MAX)), chars_max)).filter(|line| !line.is_empty())
+}
+
+/// Markdown stripped and whitespace collapsed.
+pub fn clean(markdown: &str) -> String {
+    collapse(&plain(markdown, true))
+}
+
+/// The text of a markdown document, one block to a line. Without `asides`, headings, tables and code are left out.
+fn plain(markdown: &str, asides: bool) -> String {
+    let markdown = head(markdown.trim_start(), READ_CHARS_MAX);
+    let mut text = String::with_capacity(markdown.len());
+    let mut skipping = false;
+    for (event, range) in Parser::new_ext(markdown, Options::ENABLE_TABLES).into_offset_iter() {
+        let source = &markdown[range.clone()];
+        match event {
+            Event::Start(Tag::Heading { .. } | Tag::CodeBlock(_) | Tag::Table(_)) => skipping = !asides,
+            Event::End(TagEnd::Heading(_) | TagEnd::CodeBlock | TagEnd::Table) => {
+                skipping = false;
+                text.push('\n');
+            }
+            _ if skipping => {}
+            Event::Text(part) | Event::Code(part) | Event::Html(part) | Event::InlineHtml(part) => {
+                // In a Windows path, a backslash before `_` or `.` is no escape.
+                let before = markdown[..range.start].strip_suffix('\\');
+                if before.is_some_and(|before| before.rsplit(' ').next().is_some_and(|word| word.contains(":\\"))) {
+                    text.push('\\');
+                }
+                text.push_str(&part);
+            }
+            // `__init__.py` and `2*3*4` are not emphasis.
+            Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) if is_dunder(source) => text.push_str("__"),
+            Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis)
+                if markdown[..range.start].ends_with(|c: char| c.is_ascii_alphanumeric() || c == '/') =>
+            {
+                text.push_str(head(source, 1));
+            }
+            // A year that opens a sentence is not a list number.
+            Event::Start(Tag::List(Some(number))) if number >= 100 => text.push_str(&format!("{number}. ")),
+            Event::SoftBreak | Event::End(TagEnd::TableCell) => text.push(' '),
+            Event::HardBreak | Event::Start(Tag::List(_)) | Event::End(TagEnd::Paragraph | TagEnd::Item) => {
+                text.push('\n');
+            }
+            _ => {}
+        }
+    }
+    text
+}
+
+fn is_dunder(source: &str) -> bool {
+    source.starts_with("__") && source.chars().all(|c| c == '_' || c.is_ascii_lowercase())
+}
+
+/// Han, kana, Thai, Lao, Khmer and Myanmar: scripts that put no spaces between words.
+pub fn is_unspaced(c: char) -> bool {
+    matches!(c as u32,
+        0x0E00..=0x0EFF | 0x1000..=0x109F | 0x1780..=0x17FF | 0x3040..=0x30FF | 0x3400..=0x4DBF | 0x4E00..=0x9FFF
+        | 0xF900..=0xFAFF | 0x20000..=0x323AF)
+}
+
+/// The first sentence that says something: not a question, and at least four words, or eight characters in a script
+/// without spaces.
+pub fn excerpt(markdown: &str, chars_max: usize) -> Option<String> {
+    let text = plain(markdown, false);
+    let says_something = |sentence: &&str| {
+        let asks = sentence.trim_end_matches(|c: char| !c.is_alphanumeric() && !"?？؟".contains(c));
+        let words = sentence.split_whitespace().filter(|word| word.chars().any(char::is_alphanumeric)).count();
+        let long_enough = words >= 4 || sentence.chars().any(is_unspaced) && sentence.chars().count() >= 8;
+        long_enough && !asks.ends_with(['?', '？', '؟'])
+    };
+    text.lines().flat_map(sentences).find(says_something).map(|sentence| cut(&collapse(sentence), chars_max))
+}
+
+/// Unicode's sentence rules also break inside `Foo.Bar` and `page?id=1`; those pieces are joined again.
+fn sentences(line: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    line.split_sentence_bound_indices().filter_map(move |(at, piece)| {
+        let end = at + piece.len();
+        let glued = piece.ends_with(|c: char| c.is_ascii_graphic()) && line[end..].starts_with(|c: char| c.is_ascii());
+        (!glued).then(|| line[std::mem::replace(&mut start, end)..end].trim())
+    })
+}
+
+/// What follows a model's reasoning. An unclosed block means that no answer came.
+pub fn after_reasoning(reply: &str) -> &str {
+    let answer = reply.rsplit("</think>").next().unwrap_or_default();
+    if answer.contains("<think>") { "" } else { answer }
+}
+
+/// A model's reply as one line, not yet cut. `None` when it says nothing.
+pub fn normalise(reply: &str) -> Option<String> {
+    let lines = after_reasoning(reply).lines().filter(|line| !is_fence(line));
+    let line = lines
+        .map(|line| unquote(&clean(unquote(line))).to_owned())
+        .find(|line| !line.is_empty() && !line.ends_with([':', '：']))?;
+    (!is_whole(&line, "none")).then_some(line)
+}
+
+fn is_fence(line: &str) -> bool {
+    line.trim().strip_prefix("```").is_some_and(|rest| !rest.contains([' ', '`']))
+}
+
+fn unquote(line: &str) -> &str {
+    let mut line = line.trim();
+    while let Some(inner) = QUOTES.iter().find_map(|(open, close)| {
+        let inner = line.strip_prefix(*open)?.strip_suffix(*close)?;
+        // In `"a" or "b"` the outer quotes are not a pair. An apostrophe inside a word closes nothing.
+        let closes = |(at, _): (usize, &str)| !inner[..at].ends_with(' ') && inner[at..].chars().nth(1) == Some(' ');
+        let reopened = inner.match_indices(*close).next().is_some_and(closes) && inner.contains(&format!(" {open}"));
+        (!reopened).then_some(inner)
+    }) {
+        line = inner.trim();
+    }
+    line
+}
+
+fn is_whole(line: &str, word: &str) -> bool {
+    line.strip_suffix(['.', '。']).unwrap_or(line).eq_ignore_ascii_case(word)
+}
+
+/// Whether a handler's line only says that it ran, such as `ok` or `finished in 42 s`.
+pub fn is_lifecycle_string(line: &str) -> bool {
+    const UNITS: &str = "ms s sec secs second seconds m min mins minute minutes h hr hrs hour hours";
+    let lower = line.to_lowercase();
+    let only_a_duration = lower.strip_prefix("finished in ").is_some_and(|rest| {
+        let mut units = rest.split(|c: char| c.is_ascii_digit() || " .,:".contains(c)).filter(|unit| !unit.is_empty());
+        rest.starts_with(|c: char| c.is_ascii_digit()) && units.all(|unit| UNITS.split(' ').any(|known| known == unit))
+    });
+    only_a_duration || ["material change", "done", "ok", "none"].iter().any(|word| is_whole(line, word))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::domain::seeded;
+
+    #[test]
+    fn cleaning_strips_markup_and_keeps_code() {
+        for (markdown, line) in [
+            ("## Reading\n\n- the **parser**\n- `lexer.rs`", "Reading the parser lexer.rs"),
+            ("Editing __init__.py and my_module.py", "Editing __init__.py and my_module.py"),
+            ("Checking 2*3*4, a * b and Vec<String>", "Checking 2*3*4, a * b and Vec<String>"),
+            ("Matching src/*/tests/*.rs", "Matching src/*/tests/*.rs"),
+            ("Opening C:\\work\\.env", "Opening C:\\work\\.env"),
+            ("2026. december 25-én futott", "2026. december 25-én futott"),
+        ] {
+            assert_eq!(clean(markdown), line);
+        }
+    }
+
+    #[test]
+    fn an_excerpt_is_the_first_sentence_that_says_something() {
+        for (text, line) in [
+            ("Sure! Shall I look at it now? The filter drops free items. More.", Some("The filter drops free items.")),
+            (
+                "# A long heading up here\n```\nlet a = b + c;\n```\nI fixed Foo.Bar today.",
+                Some("I fixed Foo.Bar today."),
+            ),
+            ("好的。我已经修复了导出的问题。还有别的吗？", Some("我已经修复了导出的问题。")),
+            ("Done. Anything else I can do (today?)", None),
+        ] {
+            assert_eq!(excerpt(text, 90).as_deref(), line);
+        }
+    }
+
+    #[test]
+    fn a_models_line_is_only_normalised() {
+        for (reply, line) in [
+            ("```text\n'Fixed the user's login'\n```", Some("Fixed the user's login")),
+            ("**Outcome:**\n> “Renamed a_b”", Some("Renamed a_b")),
+            ("\"a\" became \"b\"", Some("\"a\" became \"b\"")),
+            ("\"Renamed \"a\" to \"b\"\"", Some("Renamed \"a\" to \"b\"")),
+            ("<think>unfinished", None),
+            ("**None.**", None),
+        ] {
+            assert_eq!(normalise(reply).as_deref(), line);
+        }
+    }
+
+    #[test]
+    fn only_a_whole_line_is_a_lifecycle_string() {
+        assert!(["OK.", "Finished in 1m 05s", "finished in 4.2 seconds."].into_iter().all(is_lifecycle_string));
+        assert!(!["OK, 3 rows", "Finished in 3 regions", "finished in staging"].into_iter().any(is_lifecycle_string));
+    }
+
+    proptest! {
+        #![proptest_config(seeded(1000))]
+
+        #[test]
+        fn normalising_never_panics_exceeds_its_cap_or_splits_a_cluster(
+            reply in "(👨‍👩‍👧|e\u{301}|🇭🇺|导出|\\PC|[ \n*_`\"'“”:#>\\[\\]().?\\\\-]|</?think>|word){0,120}",
+            cap in 1usize..100,
+        ) {
+            prop_assert!(clip(&reply, cap + 5).chars().count() <= cap + 5);
+            prop_assert!(excerpt(&reply, cap).is_none_or(|line| line.chars().count() <= cap));
+            if let Some(line) = normalise(&reply) {
+                let short = cut(&line, cap);
+                prop_assert!(short.chars().count() <= cap && !short.contains('\n'));
+                if short != line {
+                    let kept = short.strip_suffix('…').unwrap();
+                    prop_assert!(line.starts_with(kept));
+                    prop_assert!(line.grapheme_indices(true).any(|(start, _)| start == kept.len()));
+                }
+            }
+        }
+    }
+}
