@@ -233,7 +233,7 @@ mod tests {
 
     #[test]
     fn depth_counts_brackets_outside_strings_only() {
-        let nested = |depth| format!("{{\"[[\\\"[\":{}{}}}", "[".repeat(depth - 1), "]".repeat(depth - 1));
+        let nested = |depth: usize| format!("{{\"[[\\\"[\":{}{}}}", "[".repeat(depth - 1), "]".repeat(depth - 1));
         assert!(values(&nested(127)).is_ok());
         assert!(matches!(values(&nested(128)), Err(Fault::Malformed(_))));
     }

@@ -1,0 +1,5 @@
+//! Tests of the `turnline` binary from outside: real processes, real sockets, real databases.
+#![cfg(unix)]
+
+mod spec;
+mod support;

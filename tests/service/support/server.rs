@@ -1,0 +1,183 @@
+//! A turnline process on a port of its own.
+
+use std::fs::File;
+use std::net::TcpListener;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Instant;
+
+use reqwest::Method;
+use reqwest::blocking::{Client, RequestBuilder};
+use reqwest::header::HeaderMap;
+use rustix::process::Pid;
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::{PATIENCE, expect, matches, until};
+
+pub struct Server {
+    pub url: String,
+    /// Sent with every request.
+    pub token: Option<String>,
+    folder: TempDir,
+    client: Client,
+    process: Mutex<Option<Child>>,
+}
+
+pub struct Reply {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub text: String,
+}
+
+/// The binary, free of the settings in this environment.
+pub fn turnline() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_turnline"));
+    for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("TURNLINE_")) {
+        command.env_remove(name);
+    }
+    command
+}
+
+/// Below the ephemeral range, so that no outgoing connection takes it while its server restarts.
+fn free_port() -> u16 {
+    static NEXT: AtomicU32 = AtomicU32::new(0);
+    let ports =
+        std::iter::repeat_with(|| 12_000 + (std::process::id() * 97 + NEXT.fetch_add(1, Ordering::Relaxed)) % 20_000);
+    ports.map(|port| port as u16).find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
+}
+
+impl Server {
+    /// `settings` is TOML. The database is a new SQLite file unless it says otherwise.
+    pub fn start(settings: &str) -> Self {
+        let server = Self::prepare(settings);
+        server.launch();
+        server
+    }
+
+    pub fn prepare(settings: &str) -> Self {
+        let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
+        std::fs::write(folder.path().join("turnline.toml"), format!("listen = '127.0.0.1:{port}'\n{settings}"))
+            .unwrap();
+        let client = Client::builder().no_proxy().tls_certs_only([]).timeout(PATIENCE).build().unwrap();
+        Self { url: format!("http://127.0.0.1:{port}"), token: None, folder, client, process: Mutex::default() }
+    }
+
+    /// Starts the process, and waits until it is ready.
+    pub fn launch(&self) {
+        let log = File::options().create(true).append(true).open(self.path("log")).unwrap();
+        let mut child = self.command().arg("serve").stdin(Stdio::null()).stderr(log).spawn().unwrap();
+        until("the server to start", || {
+            assert!(child.try_wait().unwrap().is_none(), "the server stopped:\n{}", self.log());
+            self.request(Method::GET, "/readyz").send().ok().filter(|reply| reply.status() == 200)
+        });
+        *self.process.lock().unwrap() = Some(child);
+    }
+
+    pub fn kill(&self) {
+        if let Some(mut child) = self.process.lock().unwrap().take() {
+            child.kill().unwrap();
+            child.wait().unwrap();
+        }
+    }
+
+    /// Waits for the process to end by itself, and returns its exit code.
+    pub fn wait(&self) -> Option<i32> {
+        let mut process = self.process.lock().unwrap();
+        let status = until("the server to stop", || process.as_mut().unwrap().try_wait().unwrap());
+        *process = None;
+        status.code()
+    }
+
+    pub fn pid(&self) -> Pid {
+        Pid::from_child(self.process.lock().unwrap().as_ref().unwrap())
+    }
+
+    /// The binary, run where this server's settings are.
+    pub fn command(&self) -> Command {
+        let mut command = turnline();
+        command.current_dir(&self.folder);
+        command
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn address(&self) -> &str {
+        &self.url["http://".len()..]
+    }
+
+    pub fn log(&self) -> String {
+        std::fs::read_to_string(self.path("log")).unwrap()
+    }
+
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        let request = self.client.request(method, format!("{}{path}", self.url));
+        self.token.iter().fold(request, RequestBuilder::bearer_auth)
+    }
+
+    pub fn call(&self, method: Method, path: &str, body: &str) -> Reply {
+        Reply::to(self.request(method, path).body(body.to_owned()))
+    }
+
+    #[track_caller]
+    pub fn get(&self, path: &str) -> Value {
+        self.call(Method::GET, path, "").ok()
+    }
+
+    /// Posts one event or a list, and returns the results.
+    #[track_caller]
+    pub fn send(&self, events: Value) -> Value {
+        self.call(Method::POST, "/v1/events", &events.to_string()).ok()["results"].take()
+    }
+
+    /// The items of every page. `path` must already have a query.
+    pub fn all(&self, path: &str) -> Vec<Value> {
+        let pages = std::iter::successors(Some(self.get(path)), |page| {
+            page["next_cursor"].as_str().map(|cursor| self.get(&format!("{path}&cursor={cursor}")))
+        });
+        pages.flat_map(|page| page["items"].as_array().unwrap().clone()).collect()
+    }
+
+    /// Reads until the reply matches, and returns it.
+    #[track_caller]
+    pub fn eventually(&self, path: &str, wanted: Value) -> Value {
+        let began = Instant::now();
+        let read = || serde_json::from_str(&self.call(Method::GET, path, "").text).unwrap_or_default();
+        let last =
+            until(path, || Some(read()).filter(|reply| matches(reply, &wanted) || began.elapsed() > PATIENCE / 2));
+        expect(&last, wanted);
+        last
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+impl Reply {
+    pub fn to(request: RequestBuilder) -> Self {
+        let response = request.send().unwrap();
+        Self { status: response.status().as_u16(), headers: response.headers().clone(), text: response.text().unwrap() }
+    }
+
+    /// The JSON of a reply that must be a success. Null for an empty body.
+    #[track_caller]
+    pub fn ok(&self) -> Value {
+        assert!((200..300).contains(&self.status), "{}: {}", self.status, self.text);
+        if self.text.is_empty() { Value::Null } else { serde_json::from_str(&self.text).unwrap() }
+    }
+
+    /// The problem of a reply that must be a refusal with this status.
+    #[track_caller]
+    pub fn refused(&self, status: u16) -> Value {
+        assert_eq!(self.status, status, "{}", self.text);
+        assert_eq!(self.headers["content-type"], "application/problem+json");
+        serde_json::from_str(&self.text).unwrap()
+    }
+}
