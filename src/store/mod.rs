@@ -59,7 +59,7 @@ impl From<sqlx::Error> for Error {
             (_, Some(10 | 13), _) | (.., "53100") => Self::Full(message),
             (_, Some(5 | 6 | 14), _) => Self::Unavailable(message),
             (.., "40001" | "40P01") => Self::Conflict(message),
-            (_, None, code) if ["08", "25", "53", "57"].iter().any(|class| code.starts_with(class)) => {
+            (_, None, code) if ["08", "25", "53", "55", "57"].iter().any(|class| code.starts_with(class)) => {
                 Self::Unavailable(message)
             }
             _ => Self::Other(message),

@@ -139,7 +139,7 @@ impl Statement {
 }
 
 #[derive(Default)]
-pub(super) struct Plan(BTreeMap<Statement, Vec<Vec<Value>>>);
+struct Plan(BTreeMap<Statement, Vec<Vec<Value>>>);
 
 impl Connection {
     /// Stores finished working copies. Returns the highest version given out, if any row changed.

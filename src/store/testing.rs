@@ -42,6 +42,10 @@ impl Database {
         }
     }
 
+    pub async fn execute(&self, statement: &str) {
+        self.store.writer().await.unwrap().execute(statement, vec![]).await.unwrap();
+    }
+
     pub async fn count(&self, table: &str) -> i64 {
         self.store.reader().await.unwrap().int(format!("SELECT count(*) FROM {table}"), vec![]).await.unwrap()
     }

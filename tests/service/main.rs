@@ -1,5 +1,15 @@
 //! Tests of the `turnline` binary from outside: real processes, real sockets, real databases.
 #![cfg(unix)]
 
+mod access;
+mod api;
+mod database;
+mod faults;
+mod lifecycle;
+#[cfg(target_os = "linux")]
+mod limits;
+mod models;
+mod sessions;
 mod spec;
+mod stream;
 mod support;

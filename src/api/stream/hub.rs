@@ -50,10 +50,13 @@ pub struct Batch {
 
 type DurationsKey = (Account, Arc<Reach>, &'static str);
 
+/// With their language's code.
+type LocalFrames = (&'static str, Arc<[Frame]>);
+
 pub struct Entry {
     pub version: i64,
     pub change: Change,
-    frames: Mutex<Vec<(&'static str, Arc<[Frame]>)>>,
+    frames: Mutex<Vec<LocalFrames>>,
 }
 
 impl Hub {

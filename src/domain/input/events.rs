@@ -248,6 +248,15 @@ fn message(fields: &mut Fields, turn_id: Option<String>) -> Message {
     }
 }
 
+/// A valid event made of two objects' fields.
+#[cfg(test)]
+pub fn parsed(mut json: serde_json::Value, more: serde_json::Value) -> Event {
+    more.as_object().unwrap().iter().for_each(|(name, value)| json[name] = value.clone());
+    let reading = Reading { secrets: &Default::default(), now_ms: i64::MAX / 2 };
+    let (event, remarks) = event(&serde_json::value::to_raw_value(&json).unwrap(), reading);
+    event.unwrap_or_else(|| panic!("{json}: {remarks:?}"))
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -32,14 +32,19 @@ impl Database {
 
     /// Runs a statement from outside the database. `{name}` stands for its name.
     pub fn administer(&self, statement: &str) {
-        tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
-            let mut connection = PgConnection::connect(&self.server).await.unwrap();
-            sqlx::raw_sql(AssertSqlSafe(statement.replace("{name}", &self.name)))
-                .execute(&mut connection)
-                .await
-                .unwrap();
-        });
+        run(&self.server, statement.replace("{name}", &self.name));
     }
+
+    pub fn execute(&self, statement: &str) {
+        run(&self.url, statement.into());
+    }
+}
+
+fn run(url: &str, statement: String) {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
+        let mut connection = PgConnection::connect(url).await.unwrap();
+        sqlx::raw_sql(AssertSqlSafe(statement)).execute(&mut connection).await.unwrap();
+    });
 }
 
 impl Drop for Database {

@@ -3,6 +3,7 @@
 mod database;
 mod model;
 mod server;
+mod stream;
 
 use std::time::{Duration, Instant};
 
@@ -10,6 +11,7 @@ pub use database::Database;
 pub use model::Model;
 use serde_json::{Value, json};
 pub use server::{Reply, Server, turnline};
+pub use stream::Stream;
 
 /// Long enough for a loaded machine. Nothing is timed against it; it only ends a test that would hang.
 pub const PATIENCE: Duration = Duration::from_secs(60);
@@ -22,6 +24,33 @@ pub fn event(kind: &str, conversation_id: &str, second: i64, fields: Value) -> V
         json!({"type": kind, "conversation_id": conversation_id, "turn_id": "t1", "at": BASE_MS + second * 1000});
     fields.as_object().unwrap().iter().for_each(|(name, value)| event[name] = value.clone());
     event
+}
+
+/// A whole turn from `second`, which runs for 3 s, waits for 10 s and writes one file.
+pub fn whole_turn(conversation_id: &str, turn_id: &str, second: i64) -> Vec<Value> {
+    let steps = [
+        (
+            "lease.started",
+            0,
+            json!({"project_id": "shop", "task_id": "export", "request": format!("Fix export {turn_id}")}),
+        ),
+        ("round", 1, json!({"narration": "Reading the exporter"})),
+        ("approval.requested", 1, json!({"text": "Run the tests?"})),
+        ("approval.resolved", 11, json!({})),
+        ("tool.finished", 12, json!({"tool": "write_file", "path": "src/export.py"})),
+        ("lease.ended", 13, json!({"answer": "The export keeps zero-rated items now."})),
+    ];
+    let dated = |(kind, after, mut fields): (_, i64, Value)| {
+        (fields["turn_id"], fields["event_id"]) = (turn_id.into(), format!("{turn_id}-{kind}").into());
+        event(kind, conversation_id, second + after, fields)
+    };
+    steps.map(dated).into()
+}
+
+/// Runs a command to its end: whether it succeeded, and all that it printed.
+pub fn output(command: &mut std::process::Command) -> (bool, String) {
+    let output = command.output().unwrap();
+    (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }
 
 /// Objects match on the wanted keys, lists item by item.

@@ -134,6 +134,21 @@ impl Server {
         self.call(Method::POST, "/v1/events", &events.to_string()).ok()["results"].take()
     }
 
+    /// Whether the events were acknowledged. The server may be down.
+    pub fn offer(&self, events: &Value) -> bool {
+        self.request(Method::POST, "/v1/events").json(events).send().is_ok_and(|reply| reply.status() == 200)
+    }
+
+    /// The most memory that the process has used.
+    #[cfg(target_os = "linux")]
+    pub fn peak_mib(&self) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.pid().as_raw_nonzero())).unwrap();
+        let kib = status
+            .lines()
+            .find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<u64>().ok());
+        kib.unwrap() / 1024
+    }
+
     /// The items of every page. `path` must already have a query.
     pub fn all(&self, path: &str) -> Vec<Value> {
         let pages = std::iter::successors(Some(self.get(path)), |page| {
