@@ -7,7 +7,7 @@ use super::{digest, document, text};
 
 pub const HEADLINE_CHARS_MAX: usize = 80;
 /// With the instructions, this keeps a rewrite's prompt near 400 tokens.
-const NARRATION_CHARS_MAX: usize = 1200;
+pub const NARRATION_CHARS_MAX: usize = 1200;
 /// Rounds remembered at the newest time, to tell a repeat from a tie.
 const TIES_MAX: usize = 16;
 

@@ -155,8 +155,11 @@ pub fn normalise(reply: &str) -> Option<String> {
     (!is_whole(&line, "none")).then_some(line)
 }
 
+/// A code fence, or a tag alone on its line.
 fn is_fence(line: &str) -> bool {
-    line.trim().strip_prefix("```").is_some_and(|rest| !rest.contains([' ', '`']))
+    let line = line.trim();
+    let rest = line.strip_prefix("```").or_else(|| line.strip_prefix('<')?.strip_suffix('>'));
+    rest.is_some_and(|rest| !rest.contains([' ', '`', '<']))
 }
 
 fn unquote(line: &str) -> &str {
@@ -231,6 +234,7 @@ mod tests {
             ("**Outcome:**\n> “Renamed a_b”", Some("Renamed a_b")),
             ("\"a\" became \"b\"", Some("\"a\" became \"b\"")),
             ("\"Renamed \"a\" to \"b\"\"", Some("Renamed \"a\" to \"b\"")),
+            ("<reply>\nFixed <b>\n</reply>", Some("Fixed <b>")),
             ("<think>unfinished", None),
             ("**None.**", None),
         ] {

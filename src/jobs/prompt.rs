@@ -1,8 +1,12 @@
 //! Puts a job's material into its prompt. Every prompt is bounded, and transcript text is set apart as data.
+//!
+//! A prompt file is the system message, `---`, and the user message. That one ends in a question, because a small
+//! model otherwise carries on with the data.
 
 use serde_json::{Map, Value, json};
 
 use crate::config::Settings;
+use crate::domain::headline::NARRATION_CHARS_MAX;
 use crate::domain::job::JobKind;
 use crate::domain::listed::Listed;
 use crate::domain::outcome::REPLY_CHARS_MAX;
@@ -11,7 +15,6 @@ use crate::domain::text::clip;
 use crate::model::Prompt;
 
 pub const OUTCOME_TRAIL_LINES: usize = 8;
-const NARRATION_CHARS_MAX: usize = 1200;
 const REQUEST_CHARS_MAX: usize = 2000;
 const INSTRUCTION_CHARS_MAX: usize = 4000;
 /// Of all turns together. Leaves room for the answer in a 4,096-token window.
@@ -29,25 +32,31 @@ impl Source {
     /// Each step of `shrink` halves the text, for a model whose window is too small.
     pub fn prompt(&self, settings: &Settings, shrink: u32) -> Prompt {
         let turn = &settings.turn_summary;
-        let (kind, system, user, max_tokens) = match self {
+        let (kind, template, data, max_tokens) = match self {
             Self::Headline { narration } => {
-                let user = tagged("narration", narration, NARRATION_CHARS_MAX >> shrink);
-                (JobKind::Headline, include_str!("prompts/headline.txt").to_owned(), user, turn.headline_max_tokens)
+                let data = tagged("narration", narration, NARRATION_CHARS_MAX >> shrink);
+                (JobKind::Headline, include_str!("prompts/headline.txt"), data, turn.headline_max_tokens)
             }
             Self::Outcome { request, steps, reply } => {
-                let system =
-                    [include_str!("prompts/outcome.txt"), &clip(&turn.extra_instruction, INSTRUCTION_CHARS_MAX)];
-                let user = tagged("request", request, REQUEST_CHARS_MAX >> shrink)
+                let data = tagged("request", request, REQUEST_CHARS_MAX >> shrink)
                     + &tagged("steps", &steps.join("\n"), REQUEST_CHARS_MAX >> shrink)
                     + &tagged("reply", reply, REPLY_CHARS_MAX >> shrink);
-                (JobKind::Outcome, system.join("\n"), user, turn.max_tokens)
+                (JobKind::Outcome, include_str!("prompts/outcome.txt"), data, turn.max_tokens)
             }
             Self::Session(material) => {
-                let (system, user) =
-                    (include_str!("prompts/session_summary.txt"), session(material, SESSION_CHARS_MAX >> shrink));
-                (JobKind::SessionSummary, system.into(), user, settings.session_summary.max_tokens)
+                let data = session(material, SESSION_CHARS_MAX >> shrink);
+                (
+                    JobKind::SessionSummary,
+                    include_str!("prompts/session_summary.txt"),
+                    data,
+                    settings.session_summary.max_tokens,
+                )
             }
         };
+        let (system, user) = template.split_once("---").unwrap_or((template, "{data}"));
+        let extra = if kind == JobKind::Outcome { &turn.extra_instruction } else { "" };
+        let (system, user) =
+            ([system, &clip(extra, INSTRUCTION_CHARS_MAX)].concat(), user.trim().replace("{data}", &data));
         let schema = (kind == JobKind::SessionSummary).then(|| {
             let properties: Map<String, Value> =
                 FIELDS.iter().map(|field| ((*field).into(), json!({"type": "string"}))).collect();
