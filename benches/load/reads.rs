@@ -88,6 +88,8 @@ pub fn bytes() {
     }
     server.kill();
     server.launch();
+    // A start also runs retention once, which is not the list's reading.
+    std::thread::sleep(std::time::Duration::from_secs(2));
     let [read, _] = traffic(&server, || drop(server.get("/v1/conversations")));
     report(
         "one list, cold, with 4.3 MB messages: bytes read",

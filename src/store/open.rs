@@ -12,7 +12,7 @@ use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions};
 use sqlx::{ConnectOptions, Connection};
 
 use super::sql::values;
-use super::upkeep::{WAL_CHECKPOINT_PAGES, WAL_KEPT_BYTES, Wal};
+use super::upkeep::{WAL_CHECKPOINT_BYTES, WAL_KEPT_BYTES, Wal};
 use super::{Backend, Store, sibling};
 use crate::config::is_postgres;
 
@@ -21,6 +21,10 @@ static POSTGRES: Migrator = sqlx::migrate!("migrations/postgres");
 
 /// Each is a thread and a page cache.
 const SQLITE_READERS: u32 = 4;
+/// Of a new file. An event dirties a few scattered pages, and a commit writes each whole; a row still fits in one.
+const PAGE_BYTES: u64 = 2048;
+/// Holds the pages of a few thousand live conversations. More makes each commit's pass over the cache slower.
+const WRITER_CACHE_KIB: u32 = 8192;
 const POSTGRES_READERS: u32 = 8;
 /// One for the writer, the rest for claims, usage and upkeep.
 const POSTGRES_WRITERS: u32 = 3;
@@ -131,7 +135,9 @@ async fn sqlite(database: &str, access: Access) -> Result<Backend> {
         .statement_cache_capacity(WRITER_STATEMENTS)
         .pragma("synchronous", "FULL")
         .pragma("temp_store", "MEMORY")
-        .pragma("wal_autocheckpoint", WAL_CHECKPOINT_PAGES.to_string())
+        .pragma("cache_size", format!("-{WRITER_CACHE_KIB}"))
+        .pragma("page_size", PAGE_BYTES.to_string())
+        .pragma("wal_autocheckpoint", (WAL_CHECKPOINT_BYTES / PAGE_BYTES).to_string())
         .pragma("journal_size_limit", WAL_KEPT_BYTES.to_string());
     let writer = pool(1).connect_with(writing).await.map_err(super::Error::from)?;
     if access == Access::Serve {

@@ -2,13 +2,14 @@
 //!
 //! Conversations are independent, so each folds until it lacks a part; then all that they lack is loaded at once.
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 use super::admit::admit;
 use super::{Caller, Operation, Reply, Request, Worker};
 use crate::config::Settings;
+use crate::domain::conversation::Conversation;
 use crate::domain::event::{Event, EventType, Ignored, Reason};
-use crate::domain::fold::{Context, JobChange, Need, Needs, Release, Working};
+use crate::domain::fold::{Context, JobChange, Need, Needs, Part, Release, Working};
 use crate::domain::listed::Listed;
 use crate::domain::secrets::Secrets;
 use crate::store::Result;
@@ -41,21 +42,28 @@ enum Task<'a> {
     Finish(i64),
 }
 
-pub async fn commit(worker: &Worker, batch: &[Request]) -> Result<Done> {
+pub async fn commit(worker: &mut Worker, batch: &[Request]) -> Result<Done> {
     let now_ms = batch.iter().map(|request| request.caller.received_ms).max().unwrap_or(0);
     let mut ids: Vec<&str> =
         batch.iter().flat_map(|request| &request.operations).map(Operation::conversation_id).collect();
     ids.sort_unstable();
     ids.dedup();
     let mut connection = worker.store.begin().await?;
-    let mut stored = connection.conversations(&ids).await?;
+    let (mut stored, mut turns) = (HashMap::new(), HashMap::new());
+    ids.retain(|id| {
+        let Some(entry) = worker.cache.take(id) else { return true };
+        stored.insert((*id).to_owned(), entry.0);
+        turns.extend(entry.1.map(|turn| (*id, Part::Turn(turn.into()))));
+        false
+    });
+    stored.extend(connection.conversations(&ids).await?);
 
     let mut replies: Vec<Reply> = Vec::new();
-    let mut lanes: BTreeMap<&str, Lane> = BTreeMap::new();
+    let mut lanes: BTreeMap<&str, Box<Lane>> = BTreeMap::new();
     for ((number, request), refusal) in batch.iter().enumerate().zip(admit(batch, &stored)) {
         for (index, operation) in request.operations.iter().enumerate().filter(|_| refusal.is_none()) {
             let id = operation.conversation_id();
-            let lane = lanes.entry(id).or_insert_with(|| Lane::new(Working::new(id, stored.remove(id))));
+            let lane = lanes.entry(id).or_insert_with(|| Lane::new(id, stored.remove(id), turns.remove(id)).into());
             lane.tasks.push_back(Task::Operation { operation, request: number, index, caller: &request.caller });
         }
         replies.push(refusal.map_or_else(|| Ok(vec![None; request.operations.len()]), Err));
@@ -81,12 +89,17 @@ pub async fn commit(worker: &Worker, batch: &[Request]) -> Result<Done> {
     let mut workings: Vec<&mut Working> = lanes.values_mut().map(|lane| &mut lane.working).collect();
     let version = connection.save(&mut workings, now_ms).await?;
     worker.store.commit(connection, version).await?;
-    lanes.values().for_each(Lane::log);
-    Ok(Done { replies, rows_changed: version.is_some(), jobs_changed: lanes.values().any(Lane::leaves_a_job) })
+    lanes.values().for_each(|lane| lane.log());
+    if !worker.store.is_shared() {
+        lanes.values_mut().for_each(|lane| worker.cache.keep(&mut lane.working));
+    }
+    Ok(Done { replies, rows_changed: version.is_some(), jobs_changed: lanes.values().any(|lane| lane.leaves_a_job()) })
 }
 
 impl<'a> Lane<'a> {
-    fn new(working: Working) -> Self {
+    fn new(id: &str, stored: Option<Conversation>, newest_turn: Option<Part>) -> Self {
+        let mut working = Working::new(id, stored);
+        newest_turn.into_iter().for_each(|part| working.supply(part));
         Self { working, tasks: VecDeque::new(), applied: Vec::new(), ignored: Vec::new() }
     }
 

@@ -3,6 +3,7 @@
 
 mod admit;
 mod batch;
+mod cache;
 #[cfg(test)]
 mod tests;
 
@@ -23,7 +24,7 @@ use crate::store::{self, Store};
 /// Requests waiting for the writer. Beyond it callers get a 503.
 const QUEUE_REQUESTS_MAX: usize = 4096;
 /// A batch takes no further request once it holds this many operations, which bounds memory and the others' wait.
-const BATCH_OPERATIONS_MAX: usize = 2000;
+const BATCH_OPERATIONS_MAX: usize = 8000;
 /// Likewise for body bytes, which also bounds what one commit adds to SQLite's log.
 const BATCH_BYTES_MAX: usize = 8 << 20;
 const CONFLICT_RETRIES_MAX: u32 = 5;
@@ -84,6 +85,7 @@ struct Worker {
     store: Arc<Store>,
     settings: Arc<Settings>,
     vault: Arc<Vault>,
+    cache: cache::Cache,
     rows_changed: watch::Sender<()>,
     jobs_changed: watch::Sender<()>,
 }
@@ -110,6 +112,7 @@ impl Writer {
             store,
             settings,
             vault,
+            cache: cache::Cache::default(),
             rows_changed: watch::Sender::new(()),
             jobs_changed: watch::Sender::new(()),
         };
@@ -149,7 +152,7 @@ impl Writer {
 }
 
 impl Worker {
-    async fn run(self, mut queue: mpsc::Receiver<Request>) {
+    async fn run(mut self, mut queue: mpsc::Receiver<Request>) {
         while let Some(first) = queue.recv().await {
             let (mut batch, mut operations, mut bytes) = (Vec::new(), 0, 0);
             let mut next = Some(first);
@@ -169,7 +172,7 @@ impl Worker {
         }
     }
 
-    async fn write(&self, batch: &[Request]) -> Vec<Reply> {
+    async fn write(&mut self, batch: &[Request]) -> Vec<Reply> {
         match self.commit(batch).await {
             Ok(replies) => replies,
             // The fault may be one request's, and must not fail the others. Nothing was stored, so each can try alone.
@@ -187,7 +190,7 @@ impl Worker {
         }
     }
 
-    async fn commit(&self, batch: &[Request]) -> store::Result<Vec<Reply>> {
+    async fn commit(&mut self, batch: &[Request]) -> store::Result<Vec<Reply>> {
         let began = Instant::now();
         let mut conflicts = 0;
         let done = loop {

@@ -115,13 +115,18 @@ async fn seen(store: &Store, id: &str) -> String {
 #[tokio::test]
 async fn totals_equal_the_sum_of_their_turns_and_batching_changes_nothing() {
     for database in Database::each().await {
-        let (writer, store) = (writer(&database), &database.store);
+        let store = &database.store;
         for seed in 0..20 {
             let prefixes = ["single", "batched"].map(|name| format!("{name}-{seed}-"));
             for (prefix, batch_max) in prefixes.iter().zip([1, 16]) {
                 let (mut rng, mut sizes) = (Rng::with_seed(seed), Rng::with_seed(seed));
                 let mut operations = (0..70).map(|_| operation(&mut rng, prefix)).peekable();
+                let mut writer = writer(&database);
                 while operations.peek().is_some() {
+                    // A new writer has nothing cached, so both ways of loading are compared.
+                    if sizes.u8(0..4) == 0 {
+                        writer = self::writer(&database);
+                    }
                     writer.run(operations.by_ref().take(sizes.usize(1..=batch_max)).collect(), NOW_MS).await.unwrap();
                 }
             }
@@ -135,7 +140,7 @@ async fn totals_equal_the_sum_of_their_turns_and_batching_changes_nothing() {
         assert_eq!(stored(store).await, summed(store).await);
 
         let rows = store.list(&Filter::default(), &Reach::All, None, 500).await.unwrap().0;
-        writer.run(rows.into_iter().map(|row| Operation::Delete(row.id)).collect(), NOW_MS).await.unwrap();
+        writer(&database).run(rows.into_iter().map(|row| Operation::Delete(row.id)).collect(), NOW_MS).await.unwrap();
         for table in
             "conversations turns marks trail writes turn_texts event_ids messages totals summaries search timers"
                 .split(' ')
@@ -149,9 +154,9 @@ async fn totals_equal_the_sum_of_their_turns_and_batching_changes_nothing() {
 #[tokio::test]
 async fn a_request_that_fails_does_not_fail_its_batch_mates() {
     for database in Database::each().await {
-        let writer = writer(&database);
         let start = |id| vec![event(id, json!({"type": "lease.started"}))];
-        writer.run(start("damaged"), NOW_MS).await.unwrap();
+        writer(&database).run(start("damaged"), NOW_MS).await.unwrap();
+        let writer = writer(&database);
         database.execute("UPDATE conversations SET ledger_json = 'not JSON'").await;
         let (before, damaged, after) = tokio::join!(
             writer.run(start("a"), NOW_MS),

@@ -143,7 +143,9 @@ impl Working {
         let Some(ledger) = self.now.as_mut().map(|now| &mut now.ledger) else { return };
         let retention = &context.settings.retention;
         let outlived = |days| days_ms(days).is_some_and(|kept_ms| ledger.received_ms + kept_ms <= context.now_ms);
-        if outlived(retention.conversation_days) && ledger.live.is_empty() && self.turns.is_empty() {
+        // A turn that this batch has just expired must reach the project's total first.
+        let settled = self.turns.values().all(|slot| slot.before.as_ref() == Some(&slot.turn));
+        if outlived(retention.conversation_days) && ledger.live.is_empty() && settled {
             self.remove(None);
         } else if outlived(retention.message_days) && ledger.has_bodies {
             (ledger.has_bodies, self.changes.strip_bodies) = (false, true);

@@ -98,7 +98,8 @@ pub struct Working {
     pub before: Option<Conversation>,
     /// `None` while the conversation does not exist.
     pub now: Option<Conversation>,
-    pub turns: BTreeMap<String, Slot>,
+    /// Boxed, since a map allocates room for eleven at a time and most hold one.
+    pub turns: BTreeMap<String, Box<Slot>>,
     pub changes: Changes,
     loaded: HashSet<Need>,
     event_ids: HashSet<String>,
@@ -165,11 +166,13 @@ impl Working {
     pub fn supply(&mut self, part: Part) {
         match part {
             Part::Turn(turn) => {
-                self.turns.entry(turn.id.clone()).or_insert_with(|| Slot {
-                    announced: turn.outcome.line.clone(),
-                    before: Some((*turn).clone()),
-                    turn: *turn,
-                    ..Slot::default()
+                self.turns.entry(turn.id.clone()).or_insert_with(|| {
+                    Box::new(Slot {
+                        announced: turn.outcome.line.clone(),
+                        before: Some((*turn).clone()),
+                        turn: *turn,
+                        ..Slot::default()
+                    })
                 });
             }
             Part::Mark(turn_id, mark) => self.slot(&turn_id).stored_marks.push(mark),
@@ -196,7 +199,10 @@ impl Working {
 
     fn parts(&mut self, turn_id: &str) -> (&mut Conversation, &mut Slot) {
         let slot = self.turns.entry(turn_id.into());
-        (self.now.get_or_insert_default(), slot.or_insert_with(|| Slot { turn: Turn::new(turn_id), ..Slot::default() }))
+        (
+            self.now.get_or_insert_default(),
+            slot.or_insert_with(|| Slot { turn: Turn::new(turn_id), ..Slot::default() }.into()),
+        )
     }
 
     fn live_turn_ids(&self) -> Vec<String> {
