@@ -1,0 +1,24 @@
+// What one row of the list shows.
+
+import { el, prose } from "./dom.js";
+import { nameOf, t } from "./i18n.js";
+import { ago, runningTime } from "./time.js";
+
+/** @import { Row } from "./live-list.js" */
+
+/** @param {Row} row */
+export const titleOf = (row) => row.title || row.request || row.id;
+
+/** @param {string} state */
+export const stateBadge = (state) => el("span.state", { "data-state": state }, nameOf(t.states, state));
+
+/** @param {Row} row @param {boolean} unread */
+export function rowContent(row, unread) {
+  const mark = unread && el("span.unread", { role: "img", "aria-label": t.unread, title: t.unread });
+  return [
+    el("span.heading", {}, mark, prose("span.title", titleOf(row)), prose("span.project", row.project_id)),
+    ago(row.updated_at, row.timing),
+    el("span.line", {}, stateBadge(row.state), prose("span.subtitle", row.subtitle), prose("span.chip", row.meta)),
+    runningTime(row.timing),
+  ];
+}
