@@ -1,4 +1,4 @@
-// The panel of an open conversation. It reads again when the row's version changes, never on a timer.
+// The panel of an open conversation. It reads again when the row changes or the connection returns, never on a timer.
 
 import { arrange, button, byId, el, fill, prose, setText } from "./dom.js";
 import { t } from "./i18n.js";
@@ -18,6 +18,10 @@ export class Detail {
   #head = el("div.stack");
   #turns = el("div.stack");
   #footer = el("div.footer");
+  #olderButton = button(t.olderTurns, () => {
+    this.#turnPages++;
+    this.#read();
+  });
   #messageButton = button(t.showMessages, () => this.#messages.reload());
   #messageSection = el("section.stack", { hidden: "" });
   /** @type {Map<string, {mark: string, card: HTMLElement}>} */ #cards = new Map();
@@ -26,6 +30,7 @@ export class Detail {
   #reading = false;
   #outdated = false;
   #closed = false;
+  #status;
   #path;
   #summaries;
   #messages;
@@ -34,6 +39,7 @@ export class Detail {
   constructor(list, id) {
     this.list = list;
     this.id = id;
+    this.#status = list.status;
     this.#path = `v1/conversations/${encodeURIComponent(id)}`;
     const readSummaries = (/** @type {string?} */ cursor) => list.get("v1/summaries", { conversation_id: id, cursor });
     this.#summaries = pagedCards(readSummaries, summaryCard, t.noSummaries);
@@ -60,7 +66,9 @@ export class Detail {
   /** Call it whenever the list changes. */
   update() {
     const row = this.list.known.get(this.id);
-    if (row === this.#row) return;
+    const isBack = this.#status === "offline" && this.list.status === "live";
+    this.#status = this.list.status;
+    if (row === this.#row && !isBack) return;
     this.#row = row;
     this.#read();
   }
@@ -77,7 +85,8 @@ export class Detail {
         await Promise.all([this.#readTurns(), this.#summaries.reload()]);
         this.#head.classList.remove("gone");
       } catch (error) {
-        if (error instanceof ApiError && error.status === 404) fill(this.#head, prose("p", t.gone)).classList.add("gone");
+        if (error instanceof ApiError && error.status === 404)
+          fill(this.#head, prose("p", t.gone)).classList.add("gone");
         else fill(this.#footer, ...failure(() => this.#read()));
       }
     }
@@ -114,11 +123,6 @@ export class Detail {
     arrange(this.#turns, cards.length ? cards : [el("p.muted", {}, t.noTurns)]);
     fill(this.#footer, cursor && this.#olderButton);
   }
-
-  #olderButton = button(t.olderTurns, () => {
-    this.#turnPages++;
-    this.#read();
-  });
 
   /** A turn that ended and has not changed keeps its card, which saves two requests. @param {Turn} turn */
   async #card(turn) {

@@ -29,8 +29,13 @@ function routeCard(spec, { method, path, parameters = [], requestBody, responses
     el("code", {}, el(`strong.method.${method}`, {}, method.toUpperCase()), ` ${path}`),
     ...description(route.description),
     ...fieldList("Parameters", parameters.map(parameterField)),
-    ...(requestBody ? [el("h4", {}, "Body"), ...description(requestBody.description), ...bodies(requestBody.content)] : []),
-    ...fieldList("Replies", views(true).map(({ view }) => view)),
+    ...(requestBody
+      ? [el("h4", {}, "Body"), ...description(requestBody.description), ...bodies(requestBody.content)]
+      : []),
+    ...fieldList(
+      "Replies",
+      views(true).map(({ view }) => view),
+    ),
     errors.length > 0 && el("details", {}, errorTitle, el("dl", {}, ...errors.map(({ view }) => view))),
   );
 }
@@ -46,7 +51,9 @@ function show(spec) {
   const routes = Object.entries(spec.paths).flatMap(([path, methods]) =>
     Object.entries(methods).map(([method, route]) => ({ ...route, method, path })),
   );
-  const schemes = Object.values(spec.components.securitySchemes ?? {}).flatMap((scheme) => description(scheme.description));
+  const schemes = Object.values(spec.components.securitySchemes ?? {}).flatMap((scheme) =>
+    description(scheme.description),
+  );
   fill(page, el("p.muted", {}, `Version ${spec.info.version}`), ...description(spec.info.description), ...schemes);
   for (const tag of new Set(routes.map((route) => route.tags[0]))) {
     addGroup(tag);

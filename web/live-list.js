@@ -88,7 +88,7 @@ export class LiveList {
     this.#paging = true;
     const page = await this.#page(edge.cursor).catch(() => this.#connection.abort());
     this.#paging = false;
-    if (page && edge === this.#edge) this.#append(page);
+    if (page && edge === this.#edge) this.#edge = this.#take(page);
     if (page) this.#changed();
   }
 
@@ -111,7 +111,8 @@ export class LiveList {
   async #fetch(path, params, signal) {
     const { base, token, locale } = this.options;
     const url = new URL(path, base);
-    for (const [name, value] of Object.entries({ ...params, locale })) if (value) url.searchParams.set(name, `${value}`);
+    for (const [name, value] of Object.entries({ ...params, locale }))
+      if (value) url.searchParams.set(name, `${value}`);
     const headers = new Headers(token ? { authorization: `Bearer ${token}` } : {});
     const response = await fetch(url, { headers, signal, cache: "no-store" });
     if (response.ok) return response;
@@ -131,7 +132,8 @@ export class LiveList {
         }
       }
       if (this.status === "live") delay = RETRY_MS.first;
-      this.#changed(this.loaded && !this.#cursor && this.status === "live" ? "connecting" : "offline");
+      const wasReset = this.loaded && !this.#cursor && this.status === "live";
+      this.#changed(wasReset ? "connecting" : "offline");
       await sleep(delay * (0.5 + Math.random()));
     }
   }
@@ -151,7 +153,7 @@ export class LiveList {
     ]);
     // Versions from another database do not compare with these.
     for (const held of [this.known, this.#deleted, this.#found]) held.clear();
-    this.#append(page);
+    this.#edge = this.#take(page);
     for (const row of waiting.items) this.#merge(row);
     this.durations = durations;
     this.#cursor = page.stream_cursor;
@@ -166,9 +168,13 @@ export class LiveList {
     let watchdog = watch();
     try {
       const params = { project_id: this.filter.project_id, cursor: this.#cursor };
-      const { body } = await this.#fetch("v1/stream", params, AbortSignal.any([this.#closed.signal, connection.signal]));
+      const { body } = await this.#fetch(
+        "v1/stream",
+        params,
+        AbortSignal.any([this.#closed.signal, connection.signal]),
+      );
       const reader = /** @type {ReadableStream} */ (body).pipeThrough(new TextDecoderStream()).getReader();
-      for (let rest = "", piece; !(piece = await reader.read()).done; ) {
+      for (let rest = "", piece; !(piece = await reader.read()).done;) {
         clearTimeout(watchdog);
         watchdog = watch();
         const frames = (rest + piece.value).split("\n\n");
@@ -207,18 +213,13 @@ export class LiveList {
     if (isNews && !this.#deleted.has(row.id)) this.known.set(row.id, row);
   }
 
-  /** @param {Page<Row>} page */
+  /** Merges a page, and says where it ends. @param {Page<Row>} page */
   #take({ items, next_cursor: cursor }) {
     for (const row of items) {
       this.#merge(row);
       this.#found.add(row.id);
     }
     return cursor ? { cursor, last: items[items.length - 1] } : null;
-  }
-
-  /** @param {Page<Row>} page */
-  #append(page) {
-    this.#edge = this.#take(page);
   }
 
   /** Search covers older turns, which a row does not carry, so only the server can judge it. @param {string} id */
@@ -235,8 +236,9 @@ export class LiveList {
       for (const row of ids.flatMap((id) => this.known.get(id) ?? [])) {
         if (!last || this.compare(row, last) <= 0) this.#found.delete(row.id);
       }
+      const wasOnePage = !this.#edge && this.#found.size <= PAGE_ROWS;
       const edge = this.#take(page);
-      this.#edge ??= edge;
+      if (wasOnePage) this.#edge = edge;
       this.#changed();
     } catch {
       this.#cursor = "";

@@ -20,7 +20,13 @@ let detail = null;
 let drawing = 0;
 
 function connect() {
-  return new LiveList({ base: new URL(".", location.href), token, locale, filter: currentFilter(), onChange: drawSoon });
+  return new LiveList({
+    base: new URL(".", location.href),
+    token,
+    locale,
+    filter: currentFilter(),
+    onChange: drawSoon,
+  });
 }
 
 function reconnect() {

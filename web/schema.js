@@ -34,7 +34,9 @@ export function typeOf(schema) {
   if (schema.enum) return [schema.enum.map((/** @type {unknown} */ value) => JSON.stringify(value)).join(" | ")];
   const types = [schema.type ?? "any"].flat().map((type) => {
     if (type === "array" && schema.items) return ["array of ", ...typeOf(schema.items)];
-    return type === "object" && schema.additionalProperties ? ["map of ", ...typeOf(schema.additionalProperties)] : [type];
+    return type === "object" && schema.additionalProperties
+      ? ["map of ", ...typeOf(schema.additionalProperties)]
+      : [type];
   });
   const bounds = ["format", "minimum", "maximum", "minLength", "maxLength", "maxItems", "default"];
   return [...joined(types, " | "), ...bounds.map((name) => name in schema && `, ${name} ${schema[name]}`)];
@@ -59,7 +61,9 @@ export function namedField(name, schema, notes) {
 
 /** @param {Part} schema */
 function properties({ properties: all = {}, required = [] }) {
-  const fields = Object.entries(all).map(([name, part]) => namedField(name, part, [required.includes(name) && "required"]));
+  const fields = Object.entries(all).map(([name, part]) =>
+    namedField(name, part, [required.includes(name) && "required"]),
+  );
   return fields.length > 0 && el("dl", {}, ...fields);
 }
 

@@ -61,11 +61,17 @@ function timeline({ intervals, timing }) {
 function step({ text, agent, at }, started) {
   const offset = duration(Math.max(0, Date.parse(at) - Date.parse(started ?? at)));
   const role = prose("span.chip", agent === "subagent" ? t.subagent : agent);
-  return el("li", {}, el("time", { datetime: at }, `+${offset}`), el("span", {}, role, role && " ", prose("span", text)));
+  return el(
+    "li",
+    {},
+    el("time", { datetime: at }, `+${offset}`),
+    el("span", {}, role, role && " ", prose("span", text)),
+  );
 }
 
 /** @param {Turn} turn */
 function outcome({ outcome: line, outcome_status: status, outcome_detail: detail }) {
-  if (line) return el("div.outcome", {}, prose("p", line.text), el("small", {}, nameOf(t.provenances, line.provenance)));
+  if (line)
+    return el("div.outcome", {}, prose("p", line.text), el("small", {}, nameOf(t.provenances, line.provenance)));
   return status && el("p.muted", { title: detail ?? "" }, nameOf(t.noOutcome, status));
 }

@@ -96,7 +96,8 @@ export default {
   lost: "Lost",
   unavailable: "unavailable",
   incomplete: "incomplete",
-  incompleteWhy: "Some running time was not recorded, for example while the agent's host was down. The true time is at least this.",
+  incompleteWhy:
+    "Some running time was not recorded, for example while the agent's host was down. The true time is at least this.",
   unavailableWhy: "No running time was recorded, and it is never guessed from messages.",
   now: "now",
   turns: "Turns",
