@@ -118,7 +118,7 @@ export default {
   loadFailed: "This could not be loaded.",
   retry: "Try again",
   /** @type {(count: number) => string} */
-  needYou: (count) => `${count} waiting for you`,
+  needYou: (count) => `${count} waiting`,
   /** @type {(s: number) => string} */
   seconds: (s) => `${s}s`,
   /** @type {(m: number, s: string) => string} */
