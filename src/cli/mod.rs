@@ -1,19 +1,39 @@
 //! The command line.
 
+mod client;
+mod context;
 mod database;
 mod demo;
 mod doctor;
+mod hooks;
+mod list;
+mod run;
 mod serve;
+mod show;
+mod terminal;
 mod token;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  turnline                                            Serve on 127.0.0.1:7411
+  turnline hooks claude-code --install                Put Claude Code's sessions on the list
+  turnline run --task nightly-export -- ./export.sh   Report a scheduled run
+  turnline list --watch                               Follow the list";
+
+const COMPLETION_EXAMPLES: &str = "\
+Examples:
+  source <(turnline completions bash)                 In ~/.bashrc
+  source <(turnline completions zsh)                  In ~/.zshrc, after compinit
+  turnline completions fish > ~/.config/fish/completions/turnline.fish";
 
 /// The service behind an AI agent's conversation list. With no command, it serves.
 #[derive(Parser)]
-#[command(version, args_conflicts_with_subcommands = true)]
+#[command(version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -25,11 +45,22 @@ struct Cli {
 enum Command {
     Serve(serve::Serve),
     Demo(demo::Demo),
+    Hooks(hooks::Hooks),
+    Run(run::Run),
+    List(list::List),
+    Show(show::Show),
+    Context(context::Context),
     Doctor(doctor::Doctor),
     #[command(subcommand)]
     Token(token::Token),
     Backup(database::Backup),
     Copy(database::Copy),
+    /// Print a shell's completion script
+    #[command(after_help = COMPLETION_EXAMPLES)]
+    Completions {
+        /// The shell that will read it
+        shell: clap_complete::Shell,
+    },
 }
 
 pub fn main() -> ExitCode {
@@ -41,7 +72,10 @@ pub fn main() -> ExitCode {
         result
     });
     result.unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
+        if error.is::<terminal::ReaderLeft>() {
+            return ExitCode::SUCCESS;
+        }
+        terminal::note(&format!("error: {error:#}"));
         ExitCode::FAILURE
     })
 }
@@ -50,10 +84,21 @@ async fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Serve(command) => command.run().await?,
         Command::Demo(command) => command.run().await?,
+        Command::Hooks(command) => command.run()?,
+        Command::Run(command) => return command.run().await,
+        Command::List(command) => command.run().await?,
+        Command::Show(command) => command.run().await?,
+        Command::Context(command) => command.run().await?,
         Command::Doctor(command) => return command.run().await,
         Command::Token(command) => command.run()?,
         Command::Backup(command) => command.run().await?,
         Command::Copy(command) => command.run().await?,
+        Command::Completions { shell } => {
+            // The generator panics when a write fails, so it gets a buffer and not the pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "turnline", &mut script);
+            terminal::print(&String::from_utf8_lossy(&script))?;
+        }
     }
     Ok(ExitCode::SUCCESS)
 }
