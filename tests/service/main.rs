@@ -1,5 +1,6 @@
 //! Tests of the `turnline` binary from outside: real processes, real sockets, real databases.
 #![cfg(unix)]
 
+mod commands;
 mod spec;
 mod support;
