@@ -6,6 +6,7 @@ mod api;
 mod commands;
 mod database;
 mod faults;
+mod hosts;
 mod lifecycle;
 #[cfg(target_os = "linux")]
 mod limits;

@@ -267,6 +267,14 @@ fn interrupt_text(fields: &mut Fields) -> Option<String> {
     inner.map_or_else(|| fields.text("value"), |mut inner| message(&mut inner))
 }
 
+/// Pydantic AI asks `Approve write_file({…})?` with the whole input, which is never stored.
+fn without_arguments(message: String) -> String {
+    match message.find("({").zip(message.rfind("})")).filter(|(start, end)| start < end) {
+        Some((start, end)) => [&message[..start], &message[end + 2..]].concat(),
+        None => message,
+    }
+}
+
 fn input(fields: &mut Fields) -> Input {
     let messages = fields.list("messages", |message| {
         let role = message.word("role").unwrap_or_default();
@@ -304,7 +312,11 @@ fn finish(outcome: &mut Fields, answer: Option<String>) -> Finish {
                 let approves = matches!(interrupt.word("reason").as_deref(), Some("tool_call" | "confirmation"));
                 let kind = if approves { WaitKind::Approval } else { WaitKind::Question };
                 (
-                    Wait { kind, id: interrupt.id("id"), text: wait_text(interrupt.text("message")) },
+                    Wait {
+                        kind,
+                        id: interrupt.id("id"),
+                        text: wait_text(interrupt.text("message").map(without_arguments)),
+                    },
                     interrupt.id("toolCallId"),
                 )
             });
