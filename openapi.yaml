@@ -797,11 +797,17 @@ paths:
       parameters:
       - name: project_id
         in: query
-        description: The project.
-        required: true
+        description: 'The project. Without it, as for a hook: the token''s one project, else `cwd`.'
+        required: false
         schema:
           type: string
         example: shop
+      - name: cwd
+        in: query
+        description: The new session's directory.
+        required: false
+        schema:
+          type: string
       - name: limit
         in: query
         description: How many summaries at most; 5 by default.
@@ -1360,9 +1366,12 @@ components:
     Context:
       type: object
       required:
+      - project_id
       - text
       - summaries
       properties:
+        project_id:
+          type: string
         text:
           type: string
           description: Markdown for the start of a new session. Empty with no summaries.

@@ -4,10 +4,9 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use clap::Args;
-use reqwest::StatusCode;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::client::{self, Client, Refusal, Service};
+use super::client::{self, Service};
 use super::terminal;
 
 /// Under the 3 s that the printed settings give the hook.
@@ -45,12 +44,15 @@ impl Context {
             }
             return Ok(());
         }
-        let (project, context) = self.fetch(None).await?;
+        let context = self.fetch(None).await?;
         if self.json {
             return terminal::print(&terminal::json(&context));
         }
         if context["text"] == "" {
-            terminal::note(&format!("No session summaries for project {project}."));
+            terminal::note(&format!(
+                "No session summaries for project {}.",
+                context["project_id"].as_str().unwrap_or_default()
+            ));
         }
         print_text(&context)
     }
@@ -58,54 +60,23 @@ impl Context {
     async fn feed(&self) -> Result<()> {
         let payload = tokio::task::spawn_blocking(|| serde_json::from_reader::<_, Value>(std::io::stdin().lock()));
         let payload = payload.await?.unwrap_or_default();
-        print_text(&self.fetch(payload["cwd"].as_str()).await?.1)
+        print_text(&self.fetch(payload["cwd"].as_str()).await?)
     }
 
-    /// The project and its context.
-    async fn fetch(&self, directory: Option<&str>) -> Result<(String, Value)> {
-        let client = self.service.client()?;
-        let project = match self.project.as_deref().or(directory) {
-            Some(project) => project.into(),
-            None => std::env::current_dir().context("no current directory; pass --project")?.display().to_string(),
-        };
-        let context = self.of(&client, &project).await?;
-        if self.project.is_none()
-            && self.service.token().is_some()
-            && context["text"] == ""
-            && let Some(project) = project_of_token(&client, &project).await?
-        {
-            let context = self.of(&client, &project).await?;
-            return Ok((project, context));
-        }
-        Ok((project, context))
-    }
-
-    async fn of(&self, client: &Client, project: &str) -> Result<Value> {
+    async fn fetch(&self, directory: Option<&str>) -> Result<Value> {
+        let here = std::env::current_dir().ok().map(|here| here.display().to_string());
         let [limit, chars] = [self.limit, self.max_chars].map(|count| count.map(|count| count.to_string()));
-        let query = [("project_id", Some(project)), ("limit", limit.as_deref()), ("max_chars", chars.as_deref())];
-        client.get(&["context"], &query).await
+        let query = [
+            ("project_id", self.project.as_deref()),
+            ("cwd", directory.or(here.as_deref()).filter(|_| self.project.is_none())),
+            ("limit", limit.as_deref()),
+            ("max_chars", chars.as_deref()),
+        ];
+        self.service.client()?.get(&["context"], &query).await
     }
 }
 
 fn print_text(context: &Value) -> Result<()> {
     let text = terminal::lines(context["text"].as_str().unwrap_or_default().trim_end());
     terminal::print(&if text.is_empty() { text } else { text + "\n" })
-}
-
-/// The project that hooks in `directory` land in, when the token keeps them from using the directory itself.
-///
-/// No route names a token's projects. But the end of a session that never began stores nothing, and is refused only
-/// where the token may not write; and whatever a token of one project reads belongs to that project.
-async fn project_of_token(client: &Client, directory: &str) -> Result<Option<String>> {
-    let (summaries, _) = client.items(&["summaries"], &[], 1).await?;
-    let Some(project) = summaries.first().and_then(|summary| summary["project_id"].as_str()) else { return Ok(None) };
-    let end = json!({"hook_event_name": "SessionEnd", "session_id": format!("{:032x}", fastrand::u128(..)), "cwd": directory});
-    let is_refused = async |project_id| match client
-        .post(&["hooks", "claude-code"], &[("project_id", project_id)], &end)
-        .await
-    {
-        Err(error) if error.downcast_ref::<Refusal>().is_some_and(|it| it.status == StatusCode::FORBIDDEN) => Ok(true),
-        sent => sent.map(|_| false),
-    };
-    Ok((is_refused(Some(directory)).await? && !is_refused(None).await?).then(|| project.into()))
 }

@@ -44,6 +44,7 @@ page!(SummaryPage of Summary);
 
 #[derive(Serialize, ToSchema)]
 struct Context {
+    project_id: String,
     /// Markdown for the start of a new session. Empty with no summaries.
     text: String,
     /// Those that the text holds, newest first.
@@ -101,7 +102,8 @@ pub async fn get_summary(api: State, Extension(caller): Extension<Caller>, Ids([
 #[utoipa::path(
     get, path = "/v1/context", tag = "Sessions",
     params(
-        ("project_id" = String, Query, description = "The project.", example = "shop"),
+        ("project_id" = Option<String>, Query, description = "The project. Without it, as for a hook: the token's one project, else `cwd`.", example = "shop"),
+        ("cwd" = Option<String>, Query, description = "The new session's directory."),
         ("limit" = Option<u32>, Query, description = "How many summaries at most; 5 by default.", minimum = 1, maximum = 500),
         ("max_chars" = Option<u32>, Query, description = "The text's greatest length; 6000 by default. The oldest summaries go first.", minimum = 1, maximum = 1000000),
         ("format" = inline(Option<Format>), Query, description = "`text` gives the bare text."),
@@ -109,15 +111,21 @@ pub async fn get_summary(api: State, Extension(caller): Extension<Caller>, Ids([
     responses((status = 200, description = "The context.", content((Context = "application/json"), (String = "text/plain"))))
 )]
 pub async fn get_context(api: State, Extension(caller): Extension<Caller>, query: Query) -> Result<Response> {
-    let project_id = query.id("project_id")?.ok_or_else(|| Problem::bad_parameter("project_id", "is required"))?;
+    let project_id = query.id("project_id")?.or_else(|| caller.reach.only_project().map(String::from));
+    let project_id =
+        project_id.or(query.id("cwd")?).ok_or_else(|| Problem::bad_parameter("project_id", "is required"))?;
     let (limit, format) = (query.number("limit", CONTEXT_SUMMARIES, LIMIT_MAX)?, query.listed("format")?);
     let chars_max = query.number("max_chars", CONTEXT_CHARS, CONTEXT_CHARS_MAX)?;
-    let filter = SummaryFilter { project_id: Some(project_id), ..SummaryFilter::default() };
+    let filter = SummaryFilter { project_id: Some(project_id.clone()), ..SummaryFilter::default() };
     let summaries = api.services.store.summaries(&filter, &caller.reach, None, limit).await?.items;
     let (text, count) = context::render(&summaries, chars_max);
     Ok(match format {
         Some(Format::Text) => text.into_response(),
-        _ => Json(Context { text, summaries: summaries.into_iter().take(count).map(Summary::from).collect() })
-            .into_response(),
+        _ => Json(Context {
+            project_id,
+            text,
+            summaries: summaries.into_iter().take(count).map(Summary::from).collect(),
+        })
+        .into_response(),
     })
 }
