@@ -1,7 +1,8 @@
 //! The client commands and the curl example, as processes against a real server.
 
+use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -106,4 +107,27 @@ fn the_curl_example_reports_its_pause_as_waiting() {
     let row: Value = serde_json::from_str(&row).unwrap();
     expect(&row, json!({"state": "finished", "subtitle": "Packed and tested 1 entries"}));
     assert!(row["timing"]["waiting_ms"].as_i64() >= Some(1000));
+}
+
+#[test]
+fn installing_keeps_permissions_and_leaves_an_unreadable_file_alone() {
+    let line = r#"echo '{}' > good; chmod 640 good; "$T" hooks codex --install --file good >&2; ls -l good | cut -c1-10
+        echo '{"a": 1,' > bad; "$T" hooks codex --install --file bad 2>&1 || cat bad"#;
+    let said = printed("http://127.0.0.1:1", line);
+    assert!(said.starts_with("-rw-r-----\nerror: ") && said.ends_with("\n{\"a\": 1,\n"), "{said}");
+}
+
+#[test]
+fn watching_follows_a_change() {
+    let server = Server::start("");
+    let start =
+        |request| json!({"type": "lease.started", "conversation_id": request, "turn_id": "t", "request": request});
+    server.send(start("Earlier"));
+    let mut watch = turnline().args(["list", "--watch", "--url", &server.url]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(watch.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert!(lines.any(|line| line.contains("“Earlier”")));
+    server.send(start("Later"));
+    assert!(lines.any(|line| line.contains("“Later”")));
+    watch.kill().unwrap();
+    watch.wait().unwrap();
 }
