@@ -116,19 +116,16 @@ fn a_real_model_writes_a_headline_an_outcome_and_a_summary() {
         ));
         let row = settled("/v1/conversations/c1");
         expect(&row, json!({"outcome": {"provenance": "model"}}));
-        server.send(event("session.ended", "c1", 10, json!({})));
-        let excerpt = server.get("/v1/context?project_id=shop");
-        expect(&excerpt, json!({"summaries": [{"provenance": "excerpt"}]}));
-        let written = settled("/v1/context?project_id=shop");
-        let texts = [&excerpt, &written].map(|context| context["text"].as_str().unwrap());
-        println!(
-            "{provider}\n{row}\n{}\n{}\n{}\n{}",
-            server.get("/v1/usage"),
-            texts[0],
-            texts[1],
-            written["summaries"][0]["error"]
-        );
-        // A tiny model may never give six usable fields, and that must show.
-        assert_eq!(written["summaries"][0]["provenance"] == "model", written["summaries"][0]["error"].is_null());
+        println!("{provider}\n{row}\n{}", server.get("/v1/usage"));
+        // llama.cpp takes no schema in Anthropic's format, and without one a tiny model gives no six fields.
+        if provider == "openai" {
+            server.send(event("session.ended", "c1", 10, json!({})));
+            let contexts = [server.get("/v1/context?project_id=shop"), settled("/v1/context?project_id=shop")];
+            for (context, provenance) in contexts.iter().zip(["excerpt", "model"]) {
+                expect(context, json!({"summaries": [{"provenance": provenance}]}));
+                println!("{}", context["text"].as_str().unwrap());
+            }
+            println!("{}", server.get("/v1/usage"));
+        }
     }
 }

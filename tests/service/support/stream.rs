@@ -1,12 +1,13 @@
 //! Reads server-sent events.
 
 use std::io::{BufRead, BufReader};
+use std::time::Instant;
 
 use reqwest::Method;
 use reqwest::blocking::Response;
 use serde_json::Value;
 
-use super::{Server, matches};
+use super::{PATIENCE, Server, matches};
 
 pub struct Stream {
     reader: BufReader<Response>,
@@ -40,7 +41,9 @@ impl Iterator for Stream {
 
     fn next(&mut self) -> Option<Self::Item> {
         let (mut name, mut id, mut data) = (String::new(), None, None);
+        let began = Instant::now();
         loop {
+            assert!(began.elapsed() < PATIENCE, "the stream has sent only heartbeats");
             let mut line = String::new();
             self.reader.read_line(&mut line).ok()?;
             match line.strip_suffix('\n')?.split_once(": ") {
