@@ -4,9 +4,8 @@ use axum::Router;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use sha2::{Digest, Sha256};
+
+use crate::domain::digest;
 
 /// Nothing inline and nothing from elsewhere. With no Trusted Types policy allowed, no string can become markup.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
@@ -53,7 +52,7 @@ pub fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
             "docs.html" => "/docs".into(),
             _ => format!("/assets/{name}"),
         };
-        let etag = format!("\"{}\"", URL_SAFE_NO_PAD.encode(&Sha256::digest(text)[..12]));
+        let etag = format!("\"{:016x}\"", digest(&[text]));
         router.route(&path, get(async move |request: HeaderMap| serve(name, text, &etag, &request)))
     })
 }

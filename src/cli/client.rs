@@ -40,8 +40,8 @@ pub struct Client {
 /// A reply that is not a success.
 #[derive(Debug, thiserror::Error)]
 #[error("the service answered {status}: {detail}")]
-pub struct Refusal {
-    pub status: StatusCode,
+struct Refusal {
+    status: StatusCode,
     detail: String,
 }
 
@@ -85,8 +85,8 @@ impl Client {
         self.send(self.http.get(address(&self.base, path, query))).await
     }
 
-    pub async fn post(&self, path: &[&str], query: &Query<'_>, body: &Value) -> Result<Response> {
-        self.send(self.http.post(address(&self.base, path, query)).json(body)).await
+    pub async fn post(&self, path: &[&str], body: &Value) -> Result<Response> {
+        self.send(self.http.post(address(&self.base, path, &[])).json(body)).await
     }
 
     /// The first `limit` items of a list, across its pages, and whether there are more.

@@ -7,6 +7,7 @@ use anyhow::{Result, anyhow, bail};
 use clap::Args;
 
 use super::serve::Options;
+use super::terminal;
 use crate::app;
 use crate::config::{Settings, Vault};
 use crate::domain::job::JobKind;
@@ -44,7 +45,7 @@ impl Doctor {
             let (verdict, line) = result.map_or_else(|error| ("FAIL", format!("{error:#}")), |line| ("ok  ", line));
             // A server's words may hold a key, or control characters.
             let line = text::one_line(&vault.current().redact(line), 1000).unwrap_or_default();
-            println!("{verdict}  {subject}: {}", line.replace(char::is_control, " "));
+            println!("{verdict}  {subject}: {}", terminal::line(&line));
         };
         report("listen", app::address(&settings).await.map(|address| address.to_string()));
         report("database", database(&settings).await);

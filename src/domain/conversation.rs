@@ -257,11 +257,11 @@ impl Reach {
         }
     }
 
-    /// The project of a token that has exactly one.
-    pub fn only_project(&self) -> Option<&str> {
+    /// The project that a request names, else that of a token that has exactly one.
+    pub fn project(&self, named: Option<String>) -> Option<String> {
         match self {
-            Self::Only { projects, .. } if projects.len() == 1 => Some(&projects[0]),
-            _ => None,
+            Self::Only { projects, .. } if named.is_none() && projects.len() == 1 => Some(projects[0].clone()),
+            _ => named,
         }
     }
 }

@@ -148,7 +148,7 @@ pub fn after_reasoning(reply: &str) -> &str {
 
 /// A model's reply as one line, not yet cut. `None` when it says nothing.
 pub fn normalise(reply: &str) -> Option<String> {
-    let lines = after_reasoning(reply).lines().filter(|line| !is_fence(line));
+    let lines = after_reasoning(reply).lines().filter(|line| !is_delimiter(line));
     let line = lines
         .map(|line| unquote(&clean(unquote(line))).to_owned())
         .find(|line| !line.is_empty() && !line.ends_with([':', '：']))?;
@@ -156,7 +156,7 @@ pub fn normalise(reply: &str) -> Option<String> {
 }
 
 /// A code fence, or a tag alone on its line.
-fn is_fence(line: &str) -> bool {
+fn is_delimiter(line: &str) -> bool {
     let line = line.trim();
     let rest = line.strip_prefix("```").or_else(|| line.strip_prefix('<')?.strip_suffix('>'));
     rest.is_some_and(|rest| !rest.contains([' ', '`', '<']))

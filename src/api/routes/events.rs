@@ -80,7 +80,7 @@ async fn store(
         errors.extend(remarks.errors.into_iter().map(|(field, message)| FieldError { index, field, message }));
         warnings.push(remarks.warnings);
         operations.extend(event.map(|mut event| {
-            event.owner.project_id = event.owner.project_id.or_else(|| caller.reach.only_project().map(String::from));
+            event.owner.project_id = caller.reach.project(event.owner.project_id);
             Operation::Event(event)
         }));
     }

@@ -51,7 +51,7 @@ pub async fn post_codex(
 
 /// The owner and the time that a request gives to whatever its host posts.
 pub fn envelope(caller: &Caller, query: &Query, headers: &HeaderMap) -> Result<(Owner, Option<i64>)> {
-    let project_id = query.id("project_id")?.or_else(|| caller.reach.only_project().map(String::from));
+    let project_id = caller.reach.project(query.id("project_id")?);
     let at = headers.get("turnline-at").map(|at| time::parse(at.to_str().unwrap_or_default(), caller.received_ms));
     let at_ms = at.transpose().map_err(|fault| Problem::bad_parameter("Turnline-At", fault))?;
     Ok((Owner { project_id, user_id: query.id("user_id")? }, at_ms))

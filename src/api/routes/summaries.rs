@@ -111,7 +111,7 @@ pub async fn get_summary(api: State, Extension(caller): Extension<Caller>, Ids([
     responses((status = 200, description = "The context.", content((Context = "application/json"), (String = "text/plain"))))
 )]
 pub async fn get_context(api: State, Extension(caller): Extension<Caller>, query: Query) -> Result<Response> {
-    let project_id = query.id("project_id")?.or_else(|| caller.reach.only_project().map(String::from));
+    let project_id = caller.reach.project(query.id("project_id")?);
     let project_id =
         project_id.or(query.id("cwd")?).ok_or_else(|| Problem::bad_parameter("project_id", "is required"))?;
     let (limit, format) = (query.number("limit", CONTEXT_SUMMARIES, LIMIT_MAX)?, query.listed("format")?);

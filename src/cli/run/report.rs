@@ -98,7 +98,7 @@ impl<'a> Report<'a> {
 
     async fn send(&self, events: &Value) -> Result<()> {
         let client = self.client()?;
-        let reply = client.json(client.post(&["events"], &[], events).await?).await?;
+        let reply = client.json(client.post(&["events"], events).await?).await?;
         ensure!(reply["results"].is_array(), client.stranger());
         Ok(())
     }
