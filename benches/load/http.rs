@@ -9,7 +9,11 @@ use futures_util::stream::FuturesUnordered;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
+use crate::median;
 use crate::support::Server;
+
+pub const ROUNDS: usize = 3;
+pub const SECONDS: u64 = 3;
 
 /// A path, and a body to post to it. Without one, a GET.
 pub type Request = (&'static str, String);
@@ -79,4 +83,18 @@ pub fn rate(servers: &[&Server], connections: usize, seconds: u64, next: impl Fn
     };
     let counts: Vec<u32> = crate::run((0..connections).map(drive).collect::<FuturesUnordered<_>>().collect());
     f64::from(counts.iter().sum::<u32>()) / began.elapsed().as_secs_f64()
+}
+
+/// The median rate, and its median share of `/healthz`, which is measured right before each round.
+pub fn share(server: &Server, connections: usize, mut next: impl FnMut(usize) -> Request) -> (f64, String) {
+    let round = |_| {
+        (
+            rate(&[server], connections, 1, |_| ("/healthz", String::new())),
+            rate(&[server], connections, SECONDS, &mut next),
+        )
+    };
+    let rounds: Vec<_> = (0..ROUNDS).map(round).collect();
+    let of = |figure: fn(&(f64, f64)) -> f64| median(rounds.iter().map(figure).collect());
+    let (share, rate, baseline) = (of(|round| round.1 / round.0), of(|round| round.1), of(|round| round.0));
+    (rate, format!("{:.0}% ({rate:.0}/s of {baseline:.0}/s)", share * 100.0))
 }

@@ -1,7 +1,7 @@
 //! `cargo bench` drives a release build over loopback and prints the table of `docs/performance.md`.
 //!
-//! Arguments choose parts: rates, latency, growth, bytes, long, stream, replicas. With `TEST_POSTGRES_URL` set, it
-//! measures on that server instead of SQLite. Linux only, since it reads `/proc`.
+//! Arguments choose among the parts that `main` names. With `TEST_POSTGRES_URL` set, it measures on that server instead
+//! of SQLite. Linux only, since it reads `/proc`.
 
 mod http;
 mod mix;
@@ -49,8 +49,10 @@ fn run<T>(future: impl Future<Output = T>) -> T {
 
 fn main() {
     let chosen: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let parts: [(&str, fn()); 7] = [
-        ("rates", writes::rates),
+    let parts: [(&str, fn()); 9] = [
+        ("posts", writes::posts),
+        ("hooks", writes::hooks),
+        ("lists", reads::lists),
         ("latency", writes::latency),
         ("growth", reads::growth),
         ("bytes", reads::bytes),

@@ -2,12 +2,19 @@
 
 use serde_json::json;
 
-use crate::http::Connection;
+use crate::http::{Connection, share};
 use crate::mix::{Conversation, Mix, PROJECTS};
 use crate::support::{Server, event, expect};
 use crate::{Subject, median, micros, report, run};
 
 const TURNS: usize = 10;
+
+pub fn lists() {
+    let Subject { server, postgres: _kept } = Subject::start();
+    Mix::start(&server, false);
+    let (_, result) = share(&server, 16, |_| ("/v1/conversations", String::new()));
+    report("a 50-row list, as a share of `/healthz`", result, "5%", "25%");
+}
 
 /// Finished conversations of ten turns. One in seven ends in a failure, and one in five has a summary.
 fn grow(conversations: usize) -> Subject {

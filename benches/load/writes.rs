@@ -5,36 +5,17 @@ use std::time::Instant;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
 use sqlx::{AssertSqlSafe, ConnectOptions};
 
-use crate::http::{Connection, Request, rate};
+use crate::http::{Connection, ROUNDS, SECONDS, rate, share};
 use crate::mix::{Conversation, Mix};
 use crate::support::Server;
 use crate::{Subject, median, micros, report, run};
 
-const ROUNDS: usize = 3;
-const SECONDS: u64 = 3;
-
-/// The median rate, and its median share of `/healthz`, which is measured right before each round.
-fn share(server: &Server, connections: usize, mut next: impl FnMut(usize) -> Request) -> (f64, String) {
-    let round = |_| {
-        (
-            rate(&[server], connections, 1, |_| ("/healthz", String::new())),
-            rate(&[server], connections, SECONDS, &mut next),
-        )
-    };
-    let rounds: Vec<_> = (0..ROUNDS).map(round).collect();
-    let of = |figure: fn(&(f64, f64)) -> f64| median(rounds.iter().map(figure).collect());
-    let (share, rate, baseline) = (of(|round| round.1 / round.0), of(|round| round.1), of(|round| round.0));
-    (rate, format!("{:.0}% ({rate:.0}/s of {baseline:.0}/s)", share * 100.0))
-}
-
-pub fn rates() {
+pub fn posts() {
     let Subject { server, postgres: _kept } = Subject::start();
     let mut mix = Mix::start(&server, false);
     let (single, result) = share(&server, 64, |connection| mix.request(connection, 64, 1));
     report("single-event posts, as a share of `/healthz`", result, "12%", "30%");
     report("peak memory under that load", format!("{} MiB", server.peak_mib()), "64 MiB", "32 MiB");
-    let (_, result) = share(&server, 16, |_| ("/v1/conversations", String::new()));
-    report("a 50-row list, as a share of `/healthz`", result, "5%", "25%");
     let batched = 100.0
         * median(
             (0..ROUNDS).map(|_| rate(&[&server], 64, SECONDS, |connection| mix.request(connection, 64, 100))).collect(),
@@ -46,7 +27,9 @@ pub fn rates() {
         "10×",
     );
     mix.verify(&[&server]);
+}
 
+pub fn hooks() {
     let Subject { server, postgres: _kept } = Subject::start();
     let mut mix = Mix::start(&server, true);
     let (_, result) = share(&server, 64, |connection| mix.request(connection, 64, 1));
