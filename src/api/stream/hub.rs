@@ -21,7 +21,7 @@ const BATCHES_KEPT: usize = 32;
 /// Timings are rendered once, so an older batch would start a client's ticking from too early a figure.
 const BATCH_FRESH: Duration = Duration::from_secs(1);
 /// Between two reads. Under load this makes one piece of many changes, instead of a write to every client for each.
-const PAUSE: Duration = Duration::from_millis(10);
+const PAUSE: Duration = Duration::from_millis(20);
 /// How soon other replicas' changes are noticed. The table is the truth, so nothing else has to be delivered.
 const POLL: Duration = Duration::from_millis(25);
 const RETRY: Duration = Duration::from_millis(500);
