@@ -6,6 +6,7 @@ mod guard;
 mod page;
 mod params;
 mod problem;
+mod rendered;
 mod routes;
 mod spec;
 mod stream;
@@ -34,6 +35,7 @@ struct Api {
     services: Services,
     keys: auth::Keys,
     hub: Arc<stream::Hub>,
+    rows: rendered::RenderedRows,
     /// One permit for each byte of request body that may be held at once.
     body_bytes: Arc<Semaphore>,
     locale: &'static Locale,
@@ -53,6 +55,7 @@ pub fn router(services: Services, metrics: PrometheusHandle, stopping: Cancellat
     let api = Arc::new(Api {
         keys: auth::Keys::new(&settings.auth)?,
         hub: stream::Hub::start(&services, stopping.clone()),
+        rows: rendered::RenderedRows::default(),
         body_bytes: Semaphore::new((settings.limits.body_mib_in_flight as usize) << 20).into(),
         locale: Locale::named(&settings.locale).ok_or_else(|| anyhow::anyhow!("setting locale is unknown"))?,
         services,

@@ -3,7 +3,11 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use axum::http::HeaderValue;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
 use jiff::Timestamp;
+use jiff::fmt::temporal::DateTimePrinter;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
@@ -33,7 +37,8 @@ pub struct Time(pub i64);
 
 impl Serialize for Time {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(&format_args!("{:.3}", Timestamp::from_millisecond(self.0).unwrap_or_default()))
+        const PRINTER: DateTimePrinter = DateTimePrinter::new().precision(Some(3));
+        serializer.serialize_str(&PRINTER.timestamp_to_string(&Timestamp::from_millisecond(self.0).unwrap_or_default()))
     }
 }
 
@@ -319,10 +324,10 @@ impl Durations {
     }
 }
 
-/// A JSON reply from something borrowed. `bytes` is a guess at its size.
-pub fn json(value: &impl Serialize, bytes: usize) -> axum::response::Response {
-    let mut body = Vec::with_capacity(bytes);
-    serde_json::to_writer(&mut body, value).expect("a view has only string keys");
-    let content_type = axum::http::HeaderValue::from_static("application/json");
-    axum::response::IntoResponse::into_response(([(axum::http::header::CONTENT_TYPE, content_type)], body))
+pub fn write_json(bytes: &mut Vec<u8>, view: &impl Serialize) {
+    serde_json::to_writer(bytes, view).expect("a view has only string keys");
+}
+
+pub fn json_reply(body: Vec<u8>) -> Response {
+    ([(CONTENT_TYPE, HeaderValue::from_static("application/json"))], body).into_response()
 }

@@ -69,7 +69,7 @@ impl App {
         let listener = listen(address(&settings).await?)?;
         let store = Arc::new(Store::open(&settings.database, Access::Serve).await?);
         let settings = Arc::new(settings);
-        let writer = Writer::start(store.clone(), settings.clone(), vault.clone());
+        let writer = Writer::start(store.clone(), settings.clone(), vault.clone())?;
         let services = Services { settings, vault, store, writer };
         let stopping = CancellationToken::new();
         let router = api::router(services.clone(), telemetry::metrics()?, stopping.clone())?;

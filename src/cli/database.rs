@@ -12,7 +12,7 @@ use crate::store::{self, Access, Store};
 
 /// Make a consistent copy of a SQLite database, even while it is being written
 #[derive(Args)]
-#[command(after_help = "Example:\n  turnline backup backups/turnline-$(date +%F).db")]
+#[command(after_help = "Example:\n  mkdir -p backups && turnline backup backups/turnline-$(date +%F).db")]
 pub struct Backup {
     /// Where to write the copy. It must not exist yet
     file: PathBuf,
@@ -58,9 +58,9 @@ impl Copy {
             !is_postgres(&self.from) && is_postgres(&self.to),
             "--from takes a SQLite database, and --to a postgres:// URL"
         );
-        // Fails for a missing file, which opening it as a server would create.
-        Store::open(&self.from, Access::Inspect).await?.close().await;
-        let from = Store::open(&self.from, Access::Serve).await?;
+        let from = Store::open(&self.from, Access::Hold).await?;
+        // An older format is copied as it is, and the columns that it lacks take their defaults. A newer one is refused.
+        from.pending_migrations().await?;
         let to = Store::open(&self.to, Access::Serve).await?;
         let bar = ProgressBar::no_length()
             .with_style(ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} rows, {eta} left")?);

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use serde::{Deserialize, Serialize};
+
 use super::event::Tool;
 use super::text::head;
 
@@ -11,7 +13,7 @@ pub const PATH_CHARS_MAX: usize = 4096;
 const NAME_CHARS_MAX: usize = 64;
 
 /// One way in which a write was spelled. A turn keeps each, because its `cwd` may arrive after its writes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Write {
     /// What every spelling of one file has in common, and so what they are looked up by.
     pub name: String,

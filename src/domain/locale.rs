@@ -108,8 +108,15 @@ impl Locale {
 
 /// Puts the values in place of each `{}`, in order. The values themselves are never scanned.
 fn fill(template: &str, values: &[&str]) -> String {
-    let values = values.iter().copied().chain([""]);
-    template.split("{}").zip(values).flat_map(|(part, value)| [part, value]).collect()
+    let (mut text, mut rest) = (String::with_capacity(32), template);
+    for value in values {
+        let Some((before, after)) = rest.split_once('{').and_then(|(a, b)| Some((a, b.strip_prefix('}')?))) else {
+            break;
+        };
+        text.extend([before, value]);
+        rest = after;
+    }
+    text + rest
 }
 
 #[cfg(test)]

@@ -15,6 +15,7 @@ pub mod outcome;
 pub mod search;
 pub mod secrets;
 pub mod session;
+pub mod tail;
 pub mod tally;
 pub mod text;
 pub mod turn;

@@ -14,6 +14,7 @@ use crate::domain::outcome::{OUTCOME_CHARS_MAX, OutcomeStatus};
 use crate::domain::secrets::Secrets;
 use crate::domain::session::Notes;
 use crate::domain::text;
+use crate::domain::turn::Turn;
 use crate::model::{Client, Fault, FaultKind, Spent};
 use crate::store::{self, Claimed, Usage};
 use crate::writer::{Operation, Refusal};
@@ -89,19 +90,17 @@ impl Worker {
             let material = store.material(id, &job.subject).await?;
             return Ok((material.turn_count > 0).then_some((0, Source::Session(material))));
         };
-        let Some(turn) = store.turn(id, turn_id).await? else { return Ok(None) };
+        let Some(stored) = store.turn(id, turn_id).await? else { return Ok(None) };
+        let Turn { lines, outcome, .. } = &stored.turn;
         if job.kind == JobKind::Headline {
-            return Ok(turn
-                .lines
-                .rewrite
-                .map(|rewrite| (rewrite.ticket, Source::Headline { narration: rewrite.narration })));
+            return Ok(lines.rewrite.clone().map(|it| (it.ticket, Source::Headline { narration: it.narration })));
         }
-        let Some(reply) = turn.outcome.reply.filter(|_| turn.outcome.status == Some(OutcomeStatus::Pending)) else {
+        let Some(reply) = outcome.reply.clone().filter(|_| outcome.status == Some(OutcomeStatus::Pending)) else {
             return Ok(None);
         };
         let source = Source::Outcome {
             request: store.turn_text(id, turn_id, "request").await?.unwrap_or_default(),
-            steps: store.trail(id, turn_id, OUTCOME_TRAIL_LINES).await?.into_iter().map(|line| line.text).collect(),
+            steps: store.trail(id, &stored, OUTCOME_TRAIL_LINES).await?.into_iter().map(|line| line.text).collect(),
             // Retention may have removed the reply before a failed job was retried.
             reply: store.turn_text(id, turn_id, "reply").await?.or(reply.excerpt).unwrap_or_default(),
         };

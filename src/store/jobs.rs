@@ -92,7 +92,7 @@ impl Store {
         sql.push_some(" AND conversation_id = ?", filter.conversation_id.as_ref());
         if *reach != Reach::All {
             sql.push(" AND EXISTS (SELECT 1 FROM conversations AS c WHERE c.id = conversation_id AND ", vec![]);
-            sql.append(&super::list::any_of(&super::list::visible(reach))).push(")", vec![]);
+            sql.append(&super::list::visible(reach)).push(")", vec![]);
         }
         if let Some((created_ms, id)) = after {
             sql.push(" AND (created_ms, id) < (?, ?)", values![*created_ms, id]);

@@ -1,10 +1,11 @@
 //! Loads conversations and their parts for the writer, one statement per table for a whole batch.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use super::Result;
 use super::reads::{TALLY_COLUMNS, account_key, tally};
 use super::sql::{Connection, Row, Value, values};
+use super::turns::stored_turn;
 use crate::domain::conversation::{Conversation, Departure};
 use crate::domain::digest;
 use crate::domain::files::Write;
@@ -18,7 +19,7 @@ const LOCK_SPACE: i32 = 7411;
 
 impl Connection {
     /// Holds these conversations, existing or not, against other replicas until the transaction ends.
-    pub async fn conversations(&mut self, ids: &[&str]) -> Result<HashMap<String, Conversation>> {
+    pub async fn conversations(&mut self, ids: &[&str]) -> Result<Vec<Conversation>> {
         if self.is_postgres() {
             // In sorted order, so that two batches cannot deadlock.
             let locks: BTreeSet<u64> = ids.iter().map(|id| digest(&[id]) % LOCK_COUNT).collect();
@@ -27,16 +28,15 @@ impl Connection {
             self.execute(format!("SELECT {lock} FROM unnest(string_to_array(?, ',')::int[]) AS key"), values![locks])
                 .await?;
         }
-        let select = "SELECT id, row_json, ledger_json, host_json FROM ({rows}) AS k CROSS JOIN conversations WHERE id = column1";
+        let select =
+            "SELECT row_json, ledger_json, host_json FROM ({rows}) AS k CROSS JOIN conversations WHERE id = column1";
         let rows = self.for_rows(select, ids.iter().map(|id| values![*id]).collect()).await?;
-        let read = |row: &Row| {
-            Ok((row.text(0)?.into(), Conversation { row: row.json(1)?, ledger: row.json(2)?, host: row.owned(3)? }))
-        };
+        let read = |row: &Row| Ok(Conversation { row: row.json(0)?, ledger: row.json(1)?, host: row.owned(2)? });
         rows.iter().map(read).collect()
     }
 
     /// Whatever is stored for these needs, each part with its conversation's id.
-    pub async fn parts(&mut self, needs: &[(&str, Need)]) -> Result<Vec<(String, Part)>> {
+    pub async fn parts(&mut self, needs: &[(&str, &Need)]) -> Result<Vec<(String, Part)>> {
         let mut lookups: Vec<(Lookup, Vec<Vec<Value>>)> = Vec::new();
         let mut parts = Vec::new();
         for (id, need) in needs {
@@ -52,7 +52,7 @@ impl Connection {
                 Need::Deletion => (Lookup::Deletion, values![*id]),
                 Need::Leaders(count) => {
                     for row in self.leaders(id, *count).await? {
-                        parts.push(((*id).into(), Part::Turn(row.json(0)?)));
+                        parts.push(((*id).into(), Part::Turn(stored_turn(&row, 0)?.into())));
                     }
                     continue;
                 }
@@ -71,7 +71,7 @@ impl Connection {
     }
 
     async fn leaders(&mut self, conversation_id: &str, count: usize) -> Result<Vec<Row>> {
-        let select = "SELECT turn_json FROM turns WHERE conversation_id = ? AND standing = ? \
+        let select = "SELECT turn_json, tail_json FROM turns WHERE conversation_id = ? AND standing = ? \
             ORDER BY order_ms DESC, order_receipt DESC, turn_id DESC LIMIT ?";
         let mut rows = self.fetch(select, values![conversation_id, 2_i64, count]).await?;
         if rows.len() < count {
@@ -98,8 +98,8 @@ impl Lookup {
     fn statement(self) -> String {
         let tasks = format!("task_id, {TALLY_COLUMNS}");
         let (table, columns, filter) = match self {
-            Self::Turn => ("turns", "turn_json", "AND turn_id = column2"),
-            Self::Unsummarised => ("turns", "turn_json", "AND summary_id IS NULL AND standing > 0"),
+            Self::Turn => ("turns", "turn_json, tail_json", "AND turn_id = column2"),
+            Self::Unsummarised => ("turns", "turn_json, tail_json", "AND summary_id IS NULL AND standing > 0"),
             Self::Marks => ("marks", "turn_id, mark_json", "AND turn_id = column2"),
             Self::Writes => ("writes", "turn_id, name, path", "AND turn_id = column2 AND name = column3"),
             Self::AllWrites => ("writes", "turn_id, name, path", "AND turn_id = column2"),
@@ -118,7 +118,7 @@ impl Lookup {
     fn read(self, row: &Row) -> Result<Part> {
         let first = || row.text(1).map(String::from);
         Ok(match self {
-            Self::Turn | Self::Unsummarised => Part::Turn(row.json(1)?),
+            Self::Turn | Self::Unsummarised => Part::Turn(stored_turn(row, 1)?.into()),
             Self::Marks => Part::Mark(first()?, row.json(2)?),
             Self::Writes | Self::AllWrites => {
                 Part::Write(first()?, Write { name: row.text(2)?.into(), path: row.owned(3)? })

@@ -2,16 +2,20 @@
 
 mod changes;
 mod copy;
+mod draft;
 mod jobs;
 mod list;
 mod load;
 mod open;
+mod plan;
+mod pool;
 mod reads;
-mod save;
 mod sql;
+mod statement;
 mod summaries;
 #[cfg(test)]
 pub mod testing;
+mod turns;
 mod upkeep;
 
 use std::fs::File;
@@ -20,14 +24,15 @@ use std::sync::atomic::{AtomicI64, Ordering};
 
 pub use changes::Change;
 pub use copy::copy;
+pub use draft::{Draft, Transaction};
 pub use jobs::{Claimed, JobFilter, JobRecord, Usage};
 pub use list::{Filter, Position};
 pub use open::{Access, describe};
-pub use reads::{StoredMessage, TurnRecord};
-pub use sql::Connection;
-use sql::Handle;
-use sqlx::{PgPool, SqlitePool};
+pub use reads::StoredMessage;
+use sql::{Connection, Handle};
+use sqlx::PgPool;
 pub use summaries::SummaryFilter;
+pub use turns::TurnRecord;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -79,10 +84,12 @@ pub struct Store {
     pub epoch: String,
     /// The latest version that this process committed or read.
     version: AtomicI64,
+    /// On SQLite, the latest version given out. Those of a commit that fails are never used again.
+    issued: AtomicI64,
 }
 
 enum Backend {
-    Sqlite { writer: SqlitePool, readers: SqlitePool, wal: upkeep::Wal, _lock: Option<File> },
+    Sqlite { writer: pool::Pool, loader: pool::Pool, readers: pool::Pool, wal: upkeep::Wal, _lock: Option<File> },
     Postgres { writer: PgPool, readers: PgPool },
 }
 
@@ -121,14 +128,14 @@ impl Store {
         }))
     }
 
-    pub async fn begin(&self) -> Result<Connection> {
+    async fn begin(&self) -> Result<Connection> {
         let mut connection = self.writer().await?;
         connection.begin().await?;
         Ok(connection)
     }
 
     /// `version` is the highest that the transaction gave out.
-    pub async fn commit(&self, mut connection: Connection, version: Option<i64>) -> Result<()> {
+    async fn commit(&self, mut connection: Connection, version: Option<i64>) -> Result<()> {
         connection.commit().await?;
         self.version.fetch_max(version.unwrap_or(0), Ordering::Release);
         if let Backend::Sqlite { wal, .. } = &self.backend {
@@ -139,8 +146,9 @@ impl Store {
 
     pub async fn close(&self) {
         match &self.backend {
-            Backend::Sqlite { writer, readers, .. } => {
+            Backend::Sqlite { writer, loader, readers, .. } => {
                 readers.close().await;
+                loader.close().await;
                 writer.close().await;
             }
             Backend::Postgres { writer, readers } => drop(tokio::join!(writer.close(), readers.close())),

@@ -8,9 +8,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions};
+use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{ConnectOptions, Connection};
 
+use super::pool::Pool;
 use super::sql::values;
 use super::upkeep::{WAL_CHECKPOINT_BYTES, WAL_KEPT_BYTES, Wal};
 use super::{Backend, Store, sibling};
@@ -23,11 +24,9 @@ static POSTGRES: Migrator = sqlx::migrate!("migrations/postgres");
 const SQLITE_READERS: u32 = 4;
 /// Of a new file. An event dirties a few scattered pages, and a commit writes each whole; a row still fits in one.
 const PAGE_BYTES: u64 = 2048;
-/// Holds the pages of a few thousand live conversations. More makes each commit's pass over the cache slower.
-const WRITER_CACHE_KIB: u32 = 8192;
 const POSTGRES_READERS: u32 = 8;
-/// One for the writer, the rest for claims, usage and upkeep.
-const POSTGRES_WRITERS: u32 = 3;
+/// Two for the writer, the rest for claims, usage and upkeep.
+const POSTGRES_WRITERS: u32 = 4;
 /// How long a request waits for PostgreSQL to answer before it gets a 503.
 const POSTGRES_PATIENCE: Duration = Duration::from_secs(3);
 /// The writer has a statement for each table and row count.
@@ -41,6 +40,8 @@ const POSTGRES_SESSION: &str = "SET enable_seqscan = off; SET enable_hashjoin = 
 pub enum Access {
     /// Creates and migrates the database, and on SQLite keeps other servers out.
     Serve,
+    /// Leaves it as it is, and on SQLite keeps servers out.
+    Hold,
     /// Leaves it as it is, beside a server that may be running.
     Inspect,
 }
@@ -79,7 +80,7 @@ impl Store {
             } else {
                 sqlite(database, access).await?
             };
-            let mut store = Self { backend, epoch: String::new(), version: 0.into() };
+            let mut store = Self { backend, epoch: String::new(), version: 0.into(), issued: 0.into() };
             if access == Access::Serve {
                 store.identify().await?;
             }
@@ -97,7 +98,7 @@ impl Store {
         let epoch = if self.is_shared() { "epoch || to_hex('meta'::regclass::oid::bigint)" } else { "epoch" };
         let rows = connection.fetch(format!("SELECT {epoch}, version FROM meta"), vec![]).await?;
         let row = rows.first().context("its meta table is empty")?;
-        (self.epoch, self.version) = (row.text(0)?.into(), row.int(1)?.into());
+        (self.epoch, self.version, self.issued) = (row.text(0)?.into(), row.int(1)?.into(), row.int(1)?.into());
         Ok(())
     }
 
@@ -123,34 +124,32 @@ async fn sqlite(database: &str, access: Access) -> Result<Backend> {
     let path = sqlite_path(database)?;
     ensure!(!path.is_dir(), "it is a directory; name a file in it");
     ensure!(access == Access::Serve || path.exists(), "there is no such file");
-    let lock = (access == Access::Serve).then(|| lock(&path)).transpose()?;
+    let lock = (access != Access::Inspect).then(|| lock(&path)).transpose()?;
     let options = SqliteConnectOptions::new().filename(&path).row_buffer_size(512).disable_statement_logging();
-    let pool = |size| {
-        let pool = SqlitePoolOptions::new().max_connections(size).test_before_acquire(false);
-        pool.idle_timeout(None).max_lifetime(None)
-    };
     let writing = options
         .clone()
         .create_if_missing(access == Access::Serve)
         .statement_cache_capacity(WRITER_STATEMENTS)
         .pragma("synchronous", "FULL")
         .pragma("temp_store", "MEMORY")
-        .pragma("cache_size", format!("-{WRITER_CACHE_KIB}"))
         .pragma("page_size", PAGE_BYTES.to_string())
         .pragma("wal_autocheckpoint", (WAL_CHECKPOINT_BYTES / PAGE_BYTES).to_string())
         .pragma("journal_size_limit", WAL_KEPT_BYTES.to_string());
-    let writer = pool(1).connect_with(writing).await.map_err(super::Error::from)?;
+    let writer = Pool::new(writing, 1);
+    let mut first = writer.acquire().await?;
     if access == Access::Serve {
         let foreign = "SELECT count(*) > 0 AND sum(name = '_sqlx_migrations') = 0 FROM sqlite_schema";
-        let is_foreign: bool = sqlx::query_scalar(foreign).fetch_one(&writer).await.map_err(super::Error::from)?;
+        let is_foreign: bool = sqlx::query_scalar(foreign).fetch_one(&mut *first).await.map_err(super::Error::from)?;
         ensure!(!is_foreign, "it holds another program's tables");
         // The first only takes effect in an empty file, and must come before the second writes to it.
         let setup = sqlx::raw_sql("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
-        setup.execute(&writer).await.map_err(super::Error::from)?;
-        SQLITE.run(&writer).await.map_err(explain)?;
+        setup.execute(&mut *first).await.map_err(super::Error::from)?;
+        SQLITE.run_direct(None, &mut *first, false).await.map_err(explain)?;
     }
-    let readers = pool(SQLITE_READERS).connect_with(options.read_only(true)).await.map_err(super::Error::from)?;
-    Ok(Backend::Sqlite { writer, readers, wal: Wal::new(sibling(&path, "-wal")), _lock: lock })
+    let reading = options.read_only(true);
+    let (loader, readers) = (Pool::new(reading.clone(), 1), Pool::new(reading, SQLITE_READERS));
+    drop(readers.acquire().await?);
+    Ok(Backend::Sqlite { writer, loader, readers, wal: Wal::new(sibling(&path, "-wal")), _lock: lock })
 }
 
 /// The lock is on a file of its own, because closing any handle to the database would drop SQLite's locks on it.

@@ -1,26 +1,15 @@
-//! Reads within one conversation, and totals.
-
-use std::collections::HashMap;
+//! Reads a conversation's row and messages, and totals.
 
 use super::sql::{Row, Sql, values};
 use super::{Page, Result, Store};
-use crate::domain::clock::Mark;
 use crate::domain::conversation::{self, Reach};
-use crate::domain::headline::Headline;
+use crate::domain::digest;
 use crate::domain::tally::{Account, Tally, WHOLE};
-use crate::domain::turn::Turn;
-use crate::domain::{digest, files};
 
 pub(super) const TALLY_COLUMNS: &str =
     "turns, incomplete, running_ms, running_count, running_since_ms, waiting_ms, waiting_count, waiting_since_ms";
 /// A page of messages ends early beyond this, so that one read cannot exhaust memory. It always has one message.
 const PAGE_BYTES_MAX: i64 = 64 << 20;
-
-pub struct TurnRecord {
-    pub turn: Turn,
-    pub request: Option<String>,
-    pub files: Vec<String>,
-}
 
 pub struct StoredMessage {
     pub id: String,
@@ -65,72 +54,6 @@ impl Store {
         let sql = Sql::new("SELECT row_json FROM conversations WHERE id = ?", values![id]);
         let mut rows = self.reader().await?.read(sql, |row| row.json::<conversation::Row>(0)).await?;
         Ok(rows.pop().filter(|row| reach.covers(&row.owner)))
-    }
-
-    /// Newest first. `after` is a turn's time, receipt and id.
-    pub async fn turns(&self, id: &str, after: Option<&(i64, i64, String)>, limit: usize) -> Result<Page<TurnRecord>> {
-        let mut filter = Sql::default();
-        if let Some((order_ms, receipt, turn_id)) = after {
-            filter.push(" AND (order_ms, order_receipt, t.turn_id) < (?, ?, ?)", values![*order_ms, *receipt, turn_id]);
-        }
-        filter.push(" ORDER BY order_ms DESC, order_receipt DESC, t.turn_id DESC LIMIT ?", values![limit + 1]);
-        Ok(Page::of(self.turn_records(id, &filter).await?, limit))
-    }
-
-    pub async fn turn_record(&self, id: &str, turn_id: &str) -> Result<Option<TurnRecord>> {
-        Ok(self.turn_records(id, &Sql::new(" AND t.turn_id = ?", values![turn_id])).await?.pop())
-    }
-
-    async fn turn_records(&self, id: &str, filter: &Sql) -> Result<Vec<TurnRecord>> {
-        let mut connection = self.reader().await?;
-        let select = "SELECT turn_json, text FROM turns AS t LEFT JOIN turn_texts AS x \
-            ON x.conversation_id = t.conversation_id AND x.turn_id = t.turn_id AND kind = 'request' \
-            WHERE t.conversation_id = ? AND standing > 0";
-        let read = |row: &Row| Ok(TurnRecord { turn: row.json(0)?, request: row.owned(1)?, files: Vec::new() });
-        let mut records = connection.read(Sql::new(select, values![id]).append(filter).clone(), read).await?;
-
-        let writers = records.iter().filter(|record| record.turn.write_count > 0);
-        let select = "SELECT turn_id, path FROM ({rows}) AS k CROSS JOIN writes \
-            WHERE conversation_id = column1 AND turn_id = column2 AND path IS NOT NULL";
-        let rows = connection.for_rows(select, writers.map(|record| values![id, &record.turn.id]).collect()).await?;
-        let mut paths: HashMap<&str, Vec<&str>> = HashMap::new();
-        for row in &rows {
-            paths.entry(row.text(0)?).or_default().push(row.text(1)?);
-        }
-        for TurnRecord { turn, files, .. } in &mut records {
-            files.extend(files::listed(paths.remove(turn.id.as_str()).unwrap_or_default(), turn.cwd.as_deref()));
-        }
-        Ok(records)
-    }
-
-    /// The turn alone, if readers can see it.
-    pub async fn turn(&self, id: &str, turn_id: &str) -> Result<Option<Turn>> {
-        let select = "SELECT turn_json FROM turns WHERE conversation_id = ? AND turn_id = ? AND standing > 0";
-        Ok(self.reader().await?.read(Sql::new(select, values![id, turn_id]), |row| row.json(0)).await?.pop())
-    }
-
-    /// A turn's `request` or `reply`.
-    pub async fn turn_text(&self, id: &str, turn_id: &str, kind: &str) -> Result<Option<String>> {
-        let select = "SELECT text FROM turn_texts WHERE conversation_id = ? AND turn_id = ? AND kind = ?";
-        let mut texts =
-            self.reader().await?.read(Sql::new(select, values![id, turn_id, kind]), |row| row.owned(0)).await?;
-        Ok(texts.pop().flatten())
-    }
-
-    /// The first `count` marks, which are those that a turn read a moment earlier had.
-    pub async fn marks(&self, id: &str, turn_id: &str, count: i64) -> Result<Vec<Mark>> {
-        let select = "SELECT mark_json FROM marks WHERE conversation_id = ? AND turn_id = ? AND number < ?";
-        self.reader().await?.read(Sql::new(select, values![id, turn_id, count]), |row| row.json(0)).await
-    }
-
-    /// The last `limit` headlines, oldest first.
-    pub async fn trail(&self, id: &str, turn_id: &str, limit: usize) -> Result<Vec<Headline>> {
-        let select =
-            "SELECT headline_json FROM trail WHERE conversation_id = ? AND turn_id = ? ORDER BY number DESC LIMIT ?";
-        let mut lines =
-            self.reader().await?.read(Sql::new(select, values![id, turn_id, limit]), |row| row.json(0)).await?;
-        lines.reverse();
-        Ok(lines)
     }
 
     /// Oldest first. `spent_bytes` carries the size bound over the pages of one reply.

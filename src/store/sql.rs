@@ -8,13 +8,18 @@ use serde::de::DeserializeOwned;
 use sqlx::pool::PoolConnection;
 use sqlx::postgres::PgRow;
 use sqlx::sqlite::SqliteRow;
-use sqlx::{AssertSqlSafe, Postgres, Row as _, Sqlite};
+use sqlx::{AssertSqlSafe, Postgres, Row as _};
 
+use super::pool::Lease;
 use super::{Error, Result};
 use crate::domain::listed::Listed;
 
 /// Rows in one statement. Each count up to this is a statement of its own in the cache, so more costs memory.
 const STATEMENT_ROWS_MAX: usize = 32;
+/// The one larger size, for large batches.
+const BULK_ROWS: usize = 128;
+/// Room for most documents, so that writing one does not grow its buffer.
+const DOCUMENT_BYTES: usize = 1000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
@@ -53,7 +58,9 @@ macro_rules! values {
 pub(crate) use values;
 
 pub fn to_json(document: &impl Serialize) -> String {
-    serde_json::to_string(document).expect("a document has only string keys")
+    let mut json = Vec::with_capacity(DOCUMENT_BYTES);
+    serde_json::to_writer(&mut json, document).expect("a document has only string keys");
+    String::from_utf8(json).expect("JSON is UTF-8")
 }
 
 /// A statement. Its text is made of literals only: whatever a caller sent is in `values`.
@@ -66,6 +73,20 @@ pub struct Sql {
 impl Sql {
     pub fn new(text: impl Into<String>, values: Vec<Value>) -> Self {
         Self { text: text.into(), values }
+    }
+
+    /// As many statements as these rows need. The template's `{rows}` becomes `VALUES (?, …), (?, …)`.
+    pub fn for_rows(template: &str, rows: Vec<Vec<Value>>) -> Vec<Self> {
+        let (mut rows, mut statements) = (rows.into_iter(), Vec::new());
+        while let Some(width) = rows.as_slice().first().map(Vec::len) {
+            let count = if rows.len() >= BULK_ROWS { BULK_ROWS } else { rows.len().min(STATEMENT_ROWS_MAX) };
+            let tuple = format!("({})", vec!["?"; width].join(","));
+            let text = template.replace("{rows}", &format!("VALUES {}", vec![tuple.as_str(); count].join(",")));
+            let mut values = Vec::with_capacity(width * count);
+            rows.by_ref().take(count).for_each(|row| values.extend(row));
+            statements.push(Self { text, values });
+        }
+        statements
     }
 
     pub fn push(&mut self, text: &str, values: Vec<Value>) -> &mut Self {
@@ -86,9 +107,9 @@ impl Sql {
         self.push(&other.text, other.values.clone())
     }
 
-    /// Adds `(?, ?, …)`.
+    /// Adds `(?,?,…)`.
     pub fn push_list(&mut self, values: Vec<Value>) -> &mut Self {
-        self.push(&format!("({})", vec!["?"; values.len()].join(", ")), values)
+        self.push(&format!("({})", vec!["?"; values.len()].join(",")), values)
     }
 }
 
@@ -143,7 +164,7 @@ impl Row {
 }
 
 pub enum Handle {
-    Sqlite(PoolConnection<Sqlite>),
+    Sqlite(Lease),
     Postgres(PoolConnection<Postgres>),
 }
 
@@ -181,10 +202,15 @@ impl Connection {
     }
 
     pub async fn begin(&mut self) -> Result<()> {
+        self.begin_with(Sql::default()).await
+    }
+
+    /// On SQLite, further statements can go along in the same trip to the connection's thread.
+    pub async fn begin_with(&mut self, first: Sql) -> Result<()> {
         self.in_transaction = true;
         // Replicas read what they locked, so each statement must see the latest commit.
         let begin = if self.is_postgres() { "BEGIN ISOLATION LEVEL READ COMMITTED" } else { "BEGIN IMMEDIATE" };
-        self.execute(begin, vec![]).await.map(drop)
+        self.execute(format!("{begin};{}", first.text), first.values).await.map(drop)
     }
 
     /// Begins a transaction whose reads all see one moment.
@@ -230,21 +256,19 @@ impl Connection {
         self.fetch(text, values).await?.first().map_or(Ok(0), |row| row.int(0))
     }
 
-    /// Runs a statement for many rows at once. Its `{rows}` becomes `VALUES (?, …), (?, …)`.
+    /// Runs what [`Sql::for_rows`] makes.
     pub async fn for_rows(&mut self, template: &str, rows: Vec<Vec<Value>>) -> Result<Vec<Row>> {
-        let (mut rows, mut found) = (rows.into_iter().peekable(), Vec::new());
-        while let Some(first) = rows.peek() {
-            let tuple = format!("({})", vec!["?"; first.len()].join(","));
-            let chunk: Vec<_> = rows.by_ref().take(STATEMENT_ROWS_MAX).collect();
-            let text = template.replace("{rows}", &format!("VALUES {}", vec![tuple.as_str(); chunk.len()].join(",")));
-            found.extend(self.fetch(text, chunk.into_iter().flatten().collect()).await?);
+        let mut found = Vec::new();
+        for sql in Sql::for_rows(template, rows) {
+            found.extend(self.fetch(sql.text, sql.values).await?);
         }
         Ok(found)
     }
 
     fn dialect(&self, text: String) -> String {
         if !self.is_postgres() {
-            return text;
+            // SQLite plans around a bare variable's value, and so compiles the statement again for every run.
+            return if text.contains(" ?") { text.replace(" ?", " +?") } else { text };
         }
         let mut parts = text.split('?');
         let mut numbered = parts.next().unwrap_or_default().to_owned();

@@ -1,15 +1,16 @@
 //! Session summaries, and the turns they are made from.
 
-use super::list::{any_of, matches, visible};
+use super::list::{matches, visible};
 use super::sql::{Connection, Row, Sql, to_json, values};
+use super::turns::stored_turn;
 use super::{Page, Result, Store};
 use crate::domain::conversation::Reach;
-use crate::domain::files;
+use crate::domain::event::Owner;
+use crate::domain::files::{self, Write};
 use crate::domain::fold::{SummaryChange, Working};
-use crate::domain::headline::Headline;
 use crate::domain::job::JobResult;
 use crate::domain::session::{Material, Notes, Summary, TurnMaterial};
-use crate::domain::turn::Turn;
+use crate::domain::tail::StoredTurn;
 
 /// The latest turns that a summary draws on, besides the first.
 const TURNS_MAX: usize = 24;
@@ -24,6 +25,23 @@ pub struct SummaryFilter {
     pub terms: Vec<String>,
 }
 
+/// A change to a summary, apart from the working copy that asked for it.
+pub(super) struct SummaryEdit {
+    pub conversation_id: String,
+    owner: Owner,
+    pub id: String,
+    change: SummaryChange,
+}
+
+impl SummaryEdit {
+    pub fn of(working: &Working) -> impl Iterator<Item = Self> {
+        working.changes.summaries.iter().filter_map(|(id, change)| {
+            let owner = working.now.as_ref()?.row.owner.clone();
+            Some(Self { conversation_id: working.id.clone(), owner, id: id.clone(), change: change.clone() })
+        })
+    }
+}
+
 impl Store {
     /// Newest first. `after` is a summary's time and id.
     pub async fn summaries(
@@ -36,7 +54,7 @@ impl Store {
         let select = "SELECT id, conversation_id, project_id, status, provenance, error, notes_json, files_json, created_ms \
             FROM summaries WHERE ";
         let mut sql = Sql::new(select, vec![]);
-        sql.append(&any_of(&visible(reach)));
+        sql.append(&visible(reach));
         sql.push_some(" AND id = ?", filter.id.as_ref());
         sql.push_some(" AND conversation_id = ?", filter.conversation_id.as_ref());
         sql.push_some(" AND project_id = ?", filter.project_id.as_ref());
@@ -73,19 +91,16 @@ impl Connection {
     /// Returns the summary's text, if that changed.
     pub(super) async fn change_summary(
         &mut self,
-        working: &Working,
-        id: &str,
-        change: &SummaryChange,
+        SummaryEdit { conversation_id, owner, id, change }: &SummaryEdit,
     ) -> Result<Option<String>> {
-        let Some(now) = &working.now else { return Ok(None) };
         let text = |notes: &Notes| notes.values().join("\n");
         let (status, error) = match change {
             SummaryChange::Open { at_ms, pending } => {
-                let material = self.material(&working.id, id).await?;
-                let (notes, owner) = (Notes::excerpt(&material), &now.row.owner);
+                let material = self.material(conversation_id, id).await?;
+                let notes = Notes::excerpt(&material);
                 let insert = "INSERT INTO summaries (id, conversation_id, project_id, user_id, created_ms, status, \
                     provenance, notes_json, files_json) VALUES (?, ?, ?, ?, ?, ?, 'excerpt', ?, ?)";
-                let mut row = values![id, &working.id, &owner.project_id, &owner.user_id, *at_ms];
+                let mut row = values![id, conversation_id, &owner.project_id, &owner.user_id, *at_ms];
                 row.extend(values![
                     if *pending { "pending" } else { "ready" },
                     to_json(&notes),
@@ -110,29 +125,22 @@ impl Connection {
     async fn material(&mut self, id: &str, summary_id: &str) -> Result<Material> {
         let session = "FROM turns WHERE conversation_id = ? AND summary_id = ?";
         let turn_count = self.int(format!("SELECT count(*) {session}"), values![id, summary_id]).await?;
-        let mut turns: Vec<Turn> = Vec::new();
+        let mut turns: Vec<StoredTurn> = Vec::new();
         for (order, limit) in [("DESC", TURNS_MAX), ("ASC", 1)] {
             if (turns.len() as i64) < turn_count {
                 let order = format!("ORDER BY order_ms {order}, order_receipt {order}, turn_id {order}");
-                let sql =
-                    Sql::new(format!("SELECT turn_json {session} {order} LIMIT {limit}"), values![id, summary_id]);
-                turns.extend(self.read(sql, |row| row.json(0)).await?);
+                let select = format!("SELECT turn_json, tail_json {session} {order} LIMIT {limit}");
+                turns.extend(self.read(Sql::new(select, values![id, summary_id]), |row| stored_turn(row, 0)).await?);
             }
         }
         turns.reverse();
 
-        let keys = || {
-            turns.iter().map(|turn| values![id, &turn.id, turn.lines.trail_count - TRAIL_LINES_MAX as i64]).collect()
-        };
-        let of_turn = "WHERE conversation_id = column1 AND turn_id = column2";
-        let texts = format!("SELECT turn_id, kind, text FROM ({{rows}}) AS k CROSS JOIN turn_texts {of_turn}");
-        let texts = self.for_rows(&texts, keys()).await?;
-        let trail = format!(
-            "SELECT turn_id, headline_json FROM ({{rows}}) AS k CROSS JOIN trail {of_turn} AND number >= column3 ORDER BY number"
-        );
-        let trail = self.for_rows(&trail, keys()).await?;
+        let select = "SELECT turn_id, kind, text FROM ({rows}) AS k CROSS JOIN turn_texts \
+            WHERE conversation_id = column1 AND turn_id = column2";
+        let texts = self.for_rows(select, turns.iter().map(|stored| values![id, &stored.turn.id]).collect()).await?;
         let mut material = Material { turn_count, files: self.session_files(id, summary_id).await?, turns: Vec::new() };
-        for turn in turns {
+        for stored in turns {
+            let (trail, turn) = (self.trail(id, &stored, TRAIL_LINES_MAX).await?, stored.turn);
             let own = |row: &&Row| row.text(0).is_ok_and(|turn_id| turn_id == turn.id);
             let text = |kind| {
                 let row = texts.iter().filter(own).find(|row| row.text(1).is_ok_and(|found| found == kind));
@@ -142,7 +150,7 @@ impl Connection {
                 state: turn.state(),
                 request: text("request")?,
                 reply: text("reply")?,
-                trail: trail.iter().filter(own).map(|row| Ok(row.json::<Headline>(1)?.text)).collect::<Result<_>>()?,
+                trail: trail.into_iter().map(|line| line.text).collect(),
                 outcome: turn.outcome.line.map(|line| line.text),
                 error: turn.error,
             });
@@ -151,7 +159,8 @@ impl Connection {
     }
 
     async fn session_files(&mut self, id: &str, summary_id: &str) -> Result<Vec<String>> {
-        let cwd = if self.is_postgres() { "turn_json::json ->> 'cwd'" } else { "turn_json ->> 'cwd'" };
+        let json = if self.is_postgres() { "::json" } else { "" };
+        let cwd = format!("turn_json{json} ->> 'cwd'");
         let select = format!(
             "SELECT DISTINCT path, {cwd} FROM turns AS t CROSS JOIN writes AS w WHERE t.conversation_id = ? \
             AND summary_id = ? AND w.conversation_id = t.conversation_id AND w.turn_id = t.turn_id \
@@ -159,8 +168,17 @@ impl Connection {
         );
         let resolve = |row: &Row| Ok(files::resolve(row.text(0)?, row.maybe_text(1)?));
         let mut paths = self.read(Sql::new(select, values![id, summary_id]), resolve).await?;
+        let select = format!(
+            "SELECT DISTINCT COALESCE(tail_json{json} ->> 'writes', '[]'), {cwd} FROM turns \
+            WHERE conversation_id = ? AND summary_id = ?"
+        );
+        for row in self.fetch(select, values![id, summary_id]).await? {
+            let (writes, cwd) = (row.json::<Vec<Write>>(0)?, row.maybe_text(1)?);
+            paths.extend(files::listed(writes.iter().filter_map(|write| write.path.as_deref()), cwd));
+        }
         paths.sort();
         paths.dedup();
+        paths.truncate(FILES_MAX);
         Ok(paths)
     }
 }

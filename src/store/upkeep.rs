@@ -10,11 +10,11 @@ use super::sql::{Connection, Sql, values};
 use super::{Access, Result, Store};
 
 /// SQLite checkpoints by itself at this size. More spreads the cost over more commits.
-pub const WAL_CHECKPOINT_BYTES: u64 = 24 << 20;
+pub const WAL_CHECKPOINT_BYTES: u64 = 40 << 20;
 /// What the file shrinks to once it is reused from its start.
-pub const WAL_KEPT_BYTES: u64 = 30 << 20;
+pub const WAL_KEPT_BYTES: u64 = 46 << 20;
 /// Overlapping readers keep SQLite from reusing the file. Beyond this size the writer waits for them.
-const WAL_BYTES_MAX: u64 = 32 << 20;
+const WAL_BYTES_MAX: u64 = 48 << 20;
 /// A reader that outlasts this, such as a backup, is left alone for [`WAL_PAUSE`].
 const WAL_PATIENCE_MS: u32 = 500;
 const WAL_PAUSE: Duration = Duration::from_secs(2);

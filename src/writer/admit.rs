@@ -2,19 +2,20 @@
 
 use std::collections::HashMap;
 
-use super::{Operation, Refusal, Request};
-use crate::domain::conversation::{Conversation, Reach};
+use super::{Operation, Refusal, Reply, Request};
+use crate::domain::conversation::{Reach, Row};
 use crate::domain::event::Body;
 
-/// For each request, its refusal if it has one.
-pub fn admit(batch: &[Request], stored: &HashMap<String, Conversation>) -> Vec<Option<Refusal>> {
+/// For each request its refusal, or else a reply with nothing ignored yet.
+pub fn admit<'a>(batch: &'a [Request], stored: impl Iterator<Item = &'a Row>) -> Vec<Reply> {
+    let admitted = |request: &Request| Ok(vec![None; request.operations.len()]);
     if batch.iter().all(|request| *request.caller.reach == Reach::All) {
-        return vec![None; batch.len()];
+        return batch.iter().map(admitted).collect();
     }
     // The project of each existing conversation, as the requests admitted so far leave it.
     let mut projects: HashMap<&str, Option<&str>> =
-        stored.iter().map(|(id, stored)| (id.as_str(), stored.row.owner.project_id.as_deref())).collect();
-    let mut refusals = Vec::new();
+        stored.map(|row| (row.id.as_str(), row.owner.project_id.as_deref())).collect();
+    let mut replies = Vec::new();
     for request in batch {
         let mut changed = HashMap::new();
         let refused = request.operations.iter().find(|operation| {
@@ -24,12 +25,15 @@ pub fn admit(batch: &[Request], stored: &HashMap<String, Conversation>) -> Vec<O
             changed.insert(id, after);
             !before.into_iter().chain([after]).all(|project| request.caller.reach.covers_project(project))
         });
-        if refused.is_none() {
-            projects.extend(changed);
-        }
-        refusals.push(refused.map(|operation| Refusal::Forbidden(operation.conversation_id().into())));
+        replies.push(match refused {
+            Some(operation) => Err(Refusal::Forbidden(operation.conversation_id().into())),
+            None => {
+                projects.extend(changed);
+                admitted(request)
+            }
+        });
     }
-    refusals
+    replies
 }
 
 fn project_after<'a>(operation: &'a Operation, before: Option<&'a str>) -> Option<&'a str> {

@@ -4,14 +4,15 @@
 mod admit;
 mod batch;
 mod cache;
+mod flight;
+mod lane;
+mod news;
+mod pipeline;
 #[cfg(test)]
 mod tests;
 
-use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-use futures_util::FutureExt;
 use tokio::sync::{OwnedSemaphorePermit, mpsc, oneshot, watch};
 
 use crate::config::{Settings, Vault};
@@ -23,13 +24,6 @@ use crate::store::{self, Store};
 
 /// Requests waiting for the writer. Beyond it callers get a 503.
 const QUEUE_REQUESTS_MAX: usize = 4096;
-/// A batch takes no further request once it holds this many operations, which bounds memory and the others' wait.
-const BATCH_OPERATIONS_MAX: usize = 8000;
-/// Likewise for body bytes, which also bounds what one commit adds to SQLite's log.
-const BATCH_BYTES_MAX: usize = 8 << 20;
-const CONFLICT_RETRIES_MAX: u32 = 5;
-/// A database that is silent for this long is treated as gone.
-const BATCH_PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Debug)]
 pub enum Operation {
@@ -81,15 +75,6 @@ pub struct Writer {
     pub jobs_changed: watch::Receiver<()>,
 }
 
-struct Worker {
-    store: Arc<Store>,
-    settings: Arc<Settings>,
-    vault: Arc<Vault>,
-    cache: cache::Cache,
-    rows_changed: watch::Sender<()>,
-    jobs_changed: watch::Sender<()>,
-}
-
 impl Operation {
     fn conversation_id(&self) -> &str {
         match self {
@@ -105,24 +90,20 @@ impl Operation {
 }
 
 impl Writer {
-    /// The writer runs until every handle is dropped.
-    pub fn start(store: Arc<Store>, settings: Arc<Settings>, vault: Arc<Vault>) -> Self {
+    /// The loop that comes with the handle runs until every handle is dropped.
+    fn new(store: Arc<Store>, settings: Arc<Settings>, vault: Arc<Vault>) -> (Self, impl Future<Output = ()>) {
         let (queue, requests) = mpsc::channel(QUEUE_REQUESTS_MAX);
-        let worker = Worker {
-            store,
-            settings,
-            vault,
-            cache: cache::Cache::default(),
-            rows_changed: watch::Sender::new(()),
-            jobs_changed: watch::Sender::new(()),
-        };
-        let writer = Self {
-            queue,
-            rows_changed: worker.rows_changed.subscribe(),
-            jobs_changed: worker.jobs_changed.subscribe(),
-        };
-        tokio::spawn(worker.run(requests));
-        writer
+        let signals = news::Signals::default();
+        let (rows_changed, jobs_changed) = (signals.rows_changed.subscribe(), signals.jobs_changed.subscribe());
+        let folder = batch::Folder { store, settings, vault, cache: cache::Cache::default() };
+        (Self { queue, rows_changed, jobs_changed }, pipeline::run(folder, signals, requests))
+    }
+
+    /// On a thread of its own, so that no statement waits for a turn among the requests, nor they for a large fold.
+    pub fn start(store: Arc<Store>, settings: Arc<Settings>, vault: Arc<Vault>) -> std::io::Result<Self> {
+        let ((writer, work), runtime) = (Self::new(store, settings, vault), tokio::runtime::Handle::current());
+        std::thread::Builder::new().name("writer".into()).spawn(move || runtime.block_on(work))?;
+        Ok(writer)
     }
 
     /// Stores a caller's operations, all or none. Refuses at once when the queue is full.
@@ -148,65 +129,5 @@ impl Writer {
 
     pub fn queue_depth(&self) -> usize {
         self.queue.max_capacity() - self.queue.capacity()
-    }
-}
-
-impl Worker {
-    async fn run(mut self, mut queue: mpsc::Receiver<Request>) {
-        while let Some(first) = queue.recv().await {
-            let (mut batch, mut operations, mut bytes) = (Vec::new(), 0, 0);
-            let mut next = Some(first);
-            while let Some(request) = next {
-                operations += request.operations.len();
-                bytes += request.held.as_ref().map_or(0, OwnedSemaphorePermit::num_permits);
-                batch.push(request);
-                next = (operations < BATCH_OPERATIONS_MAX && bytes < BATCH_BYTES_MAX)
-                    .then(|| queue.try_recv().ok())
-                    .flatten();
-            }
-            let replies = self.write(&batch).await;
-            for (request, reply) in batch.into_iter().zip(replies) {
-                // A caller that hung up has no use for its reply.
-                let _ = request.reply.send(reply);
-            }
-        }
-    }
-
-    async fn write(&mut self, batch: &[Request]) -> Vec<Reply> {
-        match self.commit(batch).await {
-            Ok(replies) => replies,
-            // The fault may be one request's, and must not fail the others. Nothing was stored, so each can try alone.
-            Err(store::Error::Other(_) | store::Error::Full(_)) if batch.len() > 1 => {
-                let mut replies = Vec::new();
-                for request in batch.chunks(1) {
-                    replies.extend(Box::pin(self.write(request)).await);
-                }
-                replies
-            }
-            Err(error) => {
-                tracing::error!(error = error.to_string(), requests = batch.len(), "write failed");
-                vec![Err(error.into()); batch.len()]
-            }
-        }
-    }
-
-    async fn commit(&mut self, batch: &[Request]) -> store::Result<Vec<Reply>> {
-        let began = Instant::now();
-        let mut conflicts = 0;
-        let done = loop {
-            let attempt = AssertUnwindSafe(batch::commit(self, batch)).catch_unwind();
-            match tokio::time::timeout(BATCH_PATIENCE, attempt).await {
-                Ok(Ok(Err(store::Error::Conflict(_)))) if conflicts < CONFLICT_RETRIES_MAX => conflicts += 1,
-                Ok(Ok(result)) => break result?,
-                Ok(Err(_)) => return Err(store::Error::Other("the writer panicked".into())),
-                Err(_) => return Err(store::Error::Unavailable("it does not answer".into())),
-            }
-            tokio::time::sleep(Duration::from_millis(fastrand::u64(0..10 << conflicts))).await;
-        };
-        metrics::histogram!("turnline_commit_seconds").record(began.elapsed());
-        for (changed, signal) in [(done.rows_changed, &self.rows_changed), (done.jobs_changed, &self.jobs_changed)] {
-            signal.send_if_modified(|()| changed);
-        }
-        Ok(done.replies)
     }
 }

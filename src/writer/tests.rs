@@ -3,20 +3,26 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
+use futures_util::FutureExt;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::domain::clock::State;
 use crate::domain::input::events::parsed;
 use crate::domain::tally::{Account, Tally};
+use crate::domain::turn::{FILES_CHANGED, Turn};
 use crate::store::testing::Database;
 use crate::store::{Filter, SummaryFilter};
 
 const NOW_MS: i64 = 1_000_000;
 const PROJECTS: [&str; 2] = ["p", "q"];
 
+/// On the test's own thread, so that requests made together are one batch.
 fn writer(database: &Database) -> Writer {
-    let settings = Settings::default();
-    Writer::start(database.store.clone(), settings.clone().into(), Vault::open(&settings).unwrap().into())
+    let vault = Vault::open(&Settings::default()).unwrap();
+    let (writer, work) = Writer::new(database.store.clone(), Arc::default(), vault.into());
+    tokio::spawn(work);
+    writer
 }
 
 fn event(conversation_id: &str, fields: Value) -> Operation {
@@ -61,8 +67,9 @@ fn operation(rng: &mut Rng, prefix: &str) -> Operation {
 async fn summed(store: &Store) -> BTreeMap<(String, Option<String>, Option<String>), Tally> {
     let mut sums: BTreeMap<_, Tally> = BTreeMap::new();
     for row in store.list(&Filter::default(), &Reach::All, None, 500).await.unwrap().0 {
-        let turns = store.turns(&row.id, None, 500).await.unwrap().items;
-        let mut parts: Vec<_> = turns.iter().map(|record| (record.turn.task_id.clone(), record.turn.tally())).collect();
+        let row = row.parse().unwrap();
+        let turns = store.turns(&row.id, None, 500).await.unwrap().items.into_iter().map(|record| record.stored.turn);
+        let mut parts: Vec<_> = turns.map(|turn| (turn.task_id.clone(), turn.tally())).collect();
         let untimed = row.tally - parts.iter().fold(Tally::default(), |sum, part| sum + part.1);
         assert!(
             [0, 1].map(|incomplete| Tally { incomplete, ..Tally::default() }).contains(&untimed),
@@ -104,9 +111,11 @@ async fn seen(store: &Store, id: &str) -> String {
     (row.id, row.version, row.changed, row.attention_ms) = Default::default();
     let mut seen = format!("{row:#?}");
     for record in store.turns(id, None, 500).await.unwrap().items {
-        let trail = store.trail(id, &record.turn.id, 500).await.unwrap();
-        let turn = crate::domain::turn::Turn { summary_id: None, received_ms: 0, ..record.turn };
-        seen += &format!("{turn:#?} {:?} {:?} {trail:?}", record.request, record.files);
+        let trail = store.trail(id, &record.stored, 500).await.unwrap();
+        let mut marks = store.marks(id, &record.stored).await.unwrap();
+        marks.sort();
+        let turn = Turn { summary_id: None, received_ms: 0, ..record.stored.turn };
+        seen += &format!("{turn:#?} {:?} {:?} {trail:?} {marks:?}", record.request, record.files);
     }
     let filter = SummaryFilter { conversation_id: Some(id.into()), ..SummaryFilter::default() };
     seen + &store.summaries(&filter, &Reach::All, None, 500).await.unwrap().items.len().to_string()
@@ -165,6 +174,83 @@ async fn a_request_that_fails_does_not_fail_its_batch_mates() {
         );
         assert!(before.is_ok() && after.is_ok() && damaged.is_err());
         assert_eq!(database.count("conversations").await, 3);
+        database.remove().await;
+    }
+}
+
+#[tokio::test]
+async fn a_batch_folded_on_top_of_a_failed_commit_is_folded_again() {
+    let database = Database::sqlite().await;
+    let writer = writer(&database);
+    writer.run(vec![event("c", json!({"type": "lease.started"}))], NOW_MS).await.unwrap();
+    // Summaries are stored last, by when the next batch is being folded.
+    database.execute("CREATE TRIGGER fault BEFORE INSERT ON summaries BEGIN SELECT RAISE(ABORT, 'no'); END").await;
+    let failing = [json!({"type": "conversation.updated", "title": "Lost"}), json!({"type": "session.ended"})];
+    let (failed, stored) = tokio::join!(writer.run(failing.map(|fields| event("c", fields)).into(), NOW_MS), async {
+        while writer.queue_depth() > 0 {
+            tokio::task::yield_now().await;
+        }
+        writer.run(vec![event("c", json!({"type": "question.asked"}))], NOW_MS).await
+    });
+    assert!(failed.is_err() && stored.is_ok());
+    let row = database.store.row("c", &Reach::All).await.unwrap().unwrap();
+    assert_eq!((row.state(), row.title), (State::Waiting, None));
+}
+
+#[tokio::test]
+async fn overlapping_batches_see_each_others_parts() {
+    for database in Database::each().await {
+        let writer = writer(&database);
+        // Four callers send the same messages and writes, so most batches repeat what the one ahead is committing.
+        let caller = async |delay: usize| {
+            for number in 0..40 {
+                for _ in 0..(delay + number) % 4 * 20 {
+                    tokio::task::yield_now().await;
+                }
+                let message = json!({"type": "message.saved", "message_id": number, "role": "user"});
+                let write = json!({"type": "tool.finished", "tool": "write_file", "path": format!("{number:0>99}")});
+                writer.run(vec![event("c", message), event("c", write)], NOW_MS).await.unwrap();
+            }
+        };
+        futures_util::future::join_all((0..4).map(caller)).await;
+        let row = database.store.row("c", &Reach::All).await.unwrap().unwrap();
+        assert_eq!((row.message_count, row.turn.unwrap().facts[FILES_CHANGED]), (40, 40));
+        database.remove().await;
+    }
+}
+
+#[tokio::test]
+async fn a_long_turn_reads_whole_wherever_its_tail_begins() {
+    for database in Database::each().await {
+        let (store, writer) = (&database.store, writer(&database));
+        let send = async |fields: Value| writer.run(vec![event("c", fields)], NOW_MS).await.unwrap();
+        let write = |path: String| json!({"type": "tool.finished", "tool": "write_file", "path": path, "at": 1});
+        send(json!({"type": "lease.started", "at": 0, "cwd": "/w"})).await;
+        let mut lines = Vec::new();
+        for step in 1..=30 {
+            lines.push(format!("Step {step}"));
+            send(json!({"type": "round", "narration": lines.last(), "at": step * 10})).await;
+            send(write(format!("{step:02}.py"))).await;
+            send(write(format!("/w/{:02}.py", step / 2 + step % 2))).await;
+            // Out of order, so that the clock is folded again from all its marks.
+            send(json!({"type": "question.resolved", "at": step * 10 + 3})).await;
+            send(json!({"type": "question.asked", "at": step * 10 + 1})).await;
+
+            let record = store.turn_record("c", "t1").await.unwrap().unwrap();
+            let (turn, count) = (&record.stored.turn, step as usize);
+            assert_eq!(record.files, (1..=step).map(|step| format!("{step:02}.py")).collect::<Vec<_>>());
+            assert_eq!((turn.files_changed, turn.tally().waiting.closed_ms), (step, step * 2000));
+            assert_eq!(store.marks("c", &record.stored).await.unwrap().len(), 1 + 2 * count);
+            for limit in [1, 5, 500] {
+                let trail = store.trail("c", &record.stored, limit).await.unwrap().into_iter().map(|line| line.text);
+                assert_eq!(trail.collect::<Vec<_>>(), lines[count.saturating_sub(limit)..]);
+            }
+        }
+        assert!(database.count("trail").await > 20);
+        send(json!({"type": "session.ended"})).await;
+        let summary = store.summaries(&SummaryFilter::default(), &Reach::All, None, 1).await.unwrap().items.remove(0);
+        assert_eq!(summary.files.len(), 30);
+        assert_eq!(store.material("c", &summary.id).await.unwrap().turns[0].trail, lines[22..]);
         database.remove().await;
     }
 }

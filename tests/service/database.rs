@@ -12,6 +12,8 @@ use crate::support::{Database, Server, Stream, event, expect, output, until, who
 const TIMELESS: &str = "[timing]\non_startup = 'keep'\nrunning_ttl_seconds = 0\nwaiting_ttl_seconds = 0\n\
     [session_summary]\nidle_seconds = 0\n[retention]\nfailed_job_days = 0\n";
 
+const FORMATS: [&str; 2] = ["format-1", "format-2"];
+
 fn fixture(name: &str) -> String {
     format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))
 }
@@ -60,7 +62,7 @@ fn everything(server: &Server) -> Value {
     replies
 }
 
-/// Writes a new format's fixture: `FIXTURE=format-2 cargo test write_fixture -- --ignored`. Never rewrite an old one.
+/// Writes a new format's fixture: `FIXTURE=format-3 cargo test write_fixture -- --ignored`. Never rewrite an old one.
 #[test]
 #[ignore = "writes into the repository"]
 fn write_fixture() {
@@ -79,9 +81,10 @@ fn write_fixture() {
     std::fs::write(fixture(&format!("{name}.json")), format!("{}\n", everything(&server))).unwrap();
 }
 
-/// Holds a server on the first format's data to what that release read, and goes on from where it stopped.
-fn assert_whole(server: &Server) {
-    expect(&everything(server), serde_json::from_slice(&std::fs::read(fixture("format-1.json")).unwrap()).unwrap());
+/// Holds a server on a format's data to what the release that wrote it read, and goes on from where it stopped.
+fn assert_whole(server: &Server, format: &str) {
+    let replies = std::fs::read(fixture(&format!("{format}.json"))).unwrap();
+    expect(&everything(server), serde_json::from_slice(&replies).unwrap());
     let results = server.send(json!([
         event("lease.renewed", "live", 99, json!({"event_id": "e1"})),
         event("question.resolved", "live", 4, json!({})),
@@ -100,25 +103,31 @@ fn assert_whole(server: &Server) {
 }
 
 #[test]
-fn a_database_of_the_first_format_opens_whole() {
-    let server = Server::prepare(TIMELESS);
-    std::fs::copy(fixture("format-1.db"), server.path("turnline.db")).unwrap();
-    server.launch();
-    assert_whole(&server);
+fn a_database_of_every_format_opens_whole() {
+    for format in FORMATS {
+        let server = Server::prepare(TIMELESS);
+        std::fs::copy(fixture(&format!("{format}.db")), server.path("turnline.db")).unwrap();
+        server.launch();
+        assert_whole(&server, format);
+    }
 }
 
 #[test]
-fn copy_moves_everything_to_postgresql_and_refuses_a_target_in_use() {
-    let Some(database) = Database::postgres() else { return };
-    let server = Server::prepare(&format!("{}{TIMELESS}", database.setting()));
-    std::fs::copy(fixture("format-1.db"), server.path("old.db")).unwrap();
-    let copy = |from| output(server.command().args(["copy", "--from", from, "--to", &database.url]));
-    assert!(copy("missing.db").1.contains("no such file"));
-    let (copied, said) = copy("old.db");
-    assert!(copied && said.contains("totals match"), "{said}");
-    assert!(copy("old.db").1.contains("not empty"));
-    server.launch();
-    assert_whole(&server);
+fn copy_moves_every_format_to_postgresql_and_refuses_a_target_in_use() {
+    for format in FORMATS {
+        let Some(database) = Database::postgres() else { return };
+        let server = Server::prepare(&format!("{}{TIMELESS}", database.setting()));
+        let source = std::fs::read(fixture(&format!("{format}.db"))).unwrap();
+        std::fs::write(server.path("old.db"), &source).unwrap();
+        let copy = |from| output(server.command().args(["copy", "--from", from, "--to", &database.url]));
+        assert!(copy("missing.db").1.contains("no such file"));
+        let (copied, said) = copy("old.db");
+        assert!(copied && said.contains("totals match"), "{said}");
+        assert!(std::fs::read(server.path("old.db")).unwrap() == source, "the source changed");
+        assert!(copy("old.db").1.contains("not empty"));
+        server.launch();
+        assert_whole(&server, format);
+    }
 }
 
 #[test]

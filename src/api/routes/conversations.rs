@@ -1,14 +1,14 @@
 //! Rows, their messages and their totals.
 
 use axum::http::StatusCode;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::api::params::{self, ConversationPath, Ids, LIMIT_MAX, Language, Owners, Paging, Query, Visible};
 use crate::api::problem::{Problem, Result};
-use crate::api::views::{Durations, MessagePage, Row, json};
+use crate::api::views::{Durations, MessagePage, Row, json_reply, write_json};
 use crate::api::{State, stream};
 use crate::domain::listed::listed;
 use crate::domain::tally::Account;
@@ -68,16 +68,26 @@ pub async fn list_conversations(api: State, Extension(caller): Extension<Caller>
     // Before the rows, so that the stream repeats a change rather than misses it.
     let stream_cursor = stream::cursor(store, store.version().await?);
     let (rows, next) = store.list(&filter, &caller.reach, after.as_ref(), limit).await?;
-    let voice = query.voice();
-    let mut items: Vec<Row> = rows.iter().map(|row| Row::of(row, voice)).collect();
-    let mut spent_bytes = 0;
-    for (row, item) in rows.iter().zip(&mut items).filter(|(row, _)| detail_ids.contains(&row.id)) {
-        item.messages = Some(MessagePage::of(store.messages(&row.id, None, LIMIT_MAX, &mut spent_bytes).await?));
+    let mut body = Vec::with_capacity((rows.len() + 1) * ROW_BYTES_GUESS);
+    write_json(
+        &mut body,
+        &RowPage { items: Vec::new(), next_cursor: next.map(|next| params::cursor(&next)), stream_cursor },
+    );
+    let closing = body.split_off(r#"{"items":["#.len());
+    let (voice, mut spent_bytes) = (query.voice(), 0);
+    for (index, row) in rows.iter().enumerate() {
+        body.extend((index > 0).then_some(b','));
+        if detail_ids.contains(&row.id) {
+            let (stored, messages) = (row.parse()?, store.messages(&row.id, None, LIMIT_MAX, &mut spent_bytes).await?);
+            let mut item = Row::of(&stored, voice);
+            item.messages = Some(MessagePage::of(messages));
+            write_json(&mut body, &item);
+        } else {
+            api.rows.write(&mut body, &row.json, voice)?;
+        }
     }
-    Ok(json(
-        &RowPage { items, next_cursor: next.map(|next| params::cursor(&next)), stream_cursor },
-        rows.len() * ROW_BYTES_GUESS,
-    ))
+    body.extend(closing);
+    Ok(json_reply(body))
 }
 
 /// Get a conversation's row
@@ -86,7 +96,7 @@ pub async fn list_conversations(api: State, Extension(caller): Extension<Caller>
     responses((status = 200, description = "The row.", body = Row))
 )]
 pub async fn get_conversation(query: Query, Visible(row): Visible) -> Response {
-    json(&Row::of(&row, query.voice()), ROW_BYTES_GUESS)
+    Json(Row::of(&row, query.voice())).into_response()
 }
 
 /// Delete a conversation

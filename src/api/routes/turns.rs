@@ -70,7 +70,8 @@ page!(TurnPage of Turn);
 page!(HeadlinePage of Headline);
 
 impl Turn {
-    fn of(TurnRecord { turn, request, files }: TurnRecord, settings: &Settings, voice: Voice) -> Self {
+    fn of(TurnRecord { stored, request, files }: TurnRecord, settings: &Settings, voice: Voice) -> Self {
+        let turn = stored.turn;
         Self {
             state: turn.state(),
             origin: turn.origin().into(),
@@ -104,8 +105,9 @@ fn no_turn(id: &str) -> Problem {
 )]
 pub async fn list_turns(api: State, query: Query, Visible(row): Visible) -> Result<Json<TurnPage>> {
     let page = api.services.store.turns(&row.id, query.cursor()?.as_ref(), query.limit()?).await?;
-    let next_cursor =
-        next_cursor(&page, |last| last.turn.place().map(|place| (place.moment.0, place.moment.1, place.turn_id)));
+    let next_cursor = next_cursor(&page, |last| {
+        last.stored.turn.place().map(|place| (place.moment.0, place.moment.1, place.turn_id))
+    });
     let voice = query.voice();
     let items = page.items.into_iter().map(|record| Turn::of(record, &api.services.settings, voice)).collect();
     Ok(Json(TurnPage { items, next_cursor }))
@@ -120,7 +122,7 @@ pub async fn list_turns(api: State, query: Query, Visible(row): Visible) -> Resu
 pub async fn get_turn(api: State, query: Query, _: Visible, Ids([id, turn_id]): Ids<2>) -> Result<Json<Turn>> {
     let store = &api.services.store;
     let record = store.turn_record(&id, &turn_id).await?.ok_or_else(|| no_turn(&turn_id))?;
-    let marks = store.marks(&id, &turn_id, record.turn.clock.mark_count).await?;
+    let marks = store.marks(&id, &record.stored).await?;
     let view =
         |part: clock::Interval| Interval { state: part.phase, from: Time(part.from_ms), to: part.to_ms.map(Time) };
     let intervals = Some(clock::intervals(&marks).into_iter().map(view).collect());
@@ -145,8 +147,8 @@ pub async fn list_headlines(
     Ids([id, turn_id]): Ids<2>,
 ) -> Result<Json<HeadlinePage>> {
     let (store, limit) = (&api.services.store, query.limit()?);
-    store.turn(&id, &turn_id).await?.ok_or_else(|| no_turn(&turn_id))?;
-    let trail = store.trail(&id, &turn_id, limit).await?.into_iter();
+    let stored = store.turn(&id, &turn_id).await?.ok_or_else(|| no_turn(&turn_id))?;
+    let trail = store.trail(&id, &stored, limit).await?.into_iter();
     let items = trail.map(|line| Headline {
         text: line.text,
         provenance: line.provenance,

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::api::views::{Activity, Row, Voice};
+use crate::api::views::{Activity, Row, Voice, write_json};
 use crate::store::Change;
 
 pub struct Frame {
@@ -16,7 +16,7 @@ pub struct Frame {
 pub fn event(name: &str, id: Option<&str>, data: &impl Serialize) -> Vec<u8> {
     let mut bytes =
         format!("event: {name}\n{}data: ", id.map(|id| format!("id: {id}\n")).unwrap_or_default()).into_bytes();
-    serde_json::to_writer(&mut bytes, data).expect("a view has only string keys");
+    write_json(&mut bytes, data);
     bytes.extend(b"\n\n");
     bytes
 }

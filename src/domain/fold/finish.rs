@@ -60,7 +60,7 @@ pub enum Release {
     Failed(String),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum SummaryChange {
     /// Store the excerpt of the turns that now carry this id.
     Open {

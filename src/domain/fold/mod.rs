@@ -19,9 +19,9 @@ use super::clock::Mark;
 use super::conversation::Conversation;
 use super::event::{Action, Body, Event};
 use super::files::Write;
-use super::headline::Headline;
 use super::job::Report;
 use super::outcome::OutcomeLine;
+use super::tail::{Moved, StoredTurn, Tail};
 use super::tally::Tally;
 use super::turn::Turn;
 use crate::config::Settings;
@@ -56,7 +56,7 @@ pub type Needs = Vec<Need>;
 
 /// What the store found for a [`Need`].
 pub enum Part {
-    Turn(Box<Turn>),
+    Turn(Box<StoredTurn>),
     Mark(String, Mark),
     Write(String, Write),
     EventId(String),
@@ -80,16 +80,16 @@ pub struct Slot {
     pub turn: Turn,
     /// What was stored beside it is to be removed.
     pub wiped: bool,
-    pub new_marks: Vec<Mark>,
-    pub new_writes: Vec<Write>,
-    pub new_trail: Vec<Headline>,
+    pub tail: Tail,
     pub new_request: Option<String>,
     pub new_reply: Option<String>,
     /// The outcome line that has already called for attention.
     announced: Option<OutcomeLine>,
-    stored_marks: Vec<Mark>,
-    /// Stored and new ones, by name.
+    /// Those before the tail's, once loaded.
+    moved_marks: Vec<Mark>,
+    /// By name: those that were loaded, and the first `tail_indexed` of the tail's.
     writes: HashMap<String, Vec<Write>>,
+    tail_indexed: usize,
 }
 
 #[derive(Debug, Default)]
@@ -133,8 +133,8 @@ impl Working {
             Need::Deletion => !self.changes.purge,
             Need::Tasks => self.before.is_some(),
             Need::Turn(id) if self.turns.contains_key(id) => false,
-            Need::Marks(id) => self.stored_turn(id).is_some_and(|turn| turn.clock.mark_count > 0),
-            Need::Writes(id, _) | Need::AllWrites(id) => self.stored_turn(id).is_some_and(|turn| turn.write_count > 0),
+            Need::Marks(id) => self.moved(id).is_some_and(|moved| moved.marks > 0),
+            Need::Writes(id, _) | Need::AllWrites(id) => self.moved(id).is_some_and(|moved| moved.writes > 0),
             _ => self.before.is_some() && !self.changes.purge,
         };
         stored && !self.loaded.contains(need)
@@ -149,8 +149,8 @@ impl Working {
         Need::named_by(event).chain(writes).filter(|need| self.lacks(need))
     }
 
-    fn stored_turn(&self, id: &str) -> Option<&Turn> {
-        self.turns.get(id).filter(|slot| !slot.wiped)?.before.as_ref()
+    fn moved(&self, turn_id: &str) -> Option<Moved> {
+        self.turns.get(turn_id).map(|slot| slot.tail.moved(&slot.turn))
     }
 
     fn require(&self, needs: impl IntoIterator<Item = Need>) -> Result<(), Needs> {
@@ -165,17 +165,14 @@ impl Working {
 
     pub fn supply(&mut self, part: Part) {
         match part {
-            Part::Turn(turn) => {
+            Part::Turn(stored) => {
+                let StoredTurn { turn, tail } = *stored;
                 self.turns.entry(turn.id.clone()).or_insert_with(|| {
-                    Box::new(Slot {
-                        announced: turn.outcome.line.clone(),
-                        before: Some((*turn).clone()),
-                        turn: *turn,
-                        ..Slot::default()
-                    })
+                    let (announced, before) = (turn.outcome.line.clone(), Some(turn.clone()));
+                    Box::new(Slot { announced, before, turn, tail, ..Slot::default() })
                 });
             }
-            Part::Mark(turn_id, mark) => self.slot(&turn_id).stored_marks.push(mark),
+            Part::Mark(turn_id, mark) => self.slot(&turn_id).moved_marks.push(mark),
             Part::Write(turn_id, write) => {
                 let known = self.slot(&turn_id).writes.entry(write.name.clone()).or_default();
                 if !known.contains(&write) {
@@ -198,11 +195,10 @@ impl Working {
     }
 
     fn parts(&mut self, turn_id: &str) -> (&mut Conversation, &mut Slot) {
-        let slot = self.turns.entry(turn_id.into());
-        (
-            self.now.get_or_insert_default(),
-            slot.or_insert_with(|| Slot { turn: Turn::new(turn_id), ..Slot::default() }.into()),
-        )
+        if !self.turns.contains_key(turn_id) {
+            self.turns.insert(turn_id.into(), Slot { turn: Turn::new(turn_id), ..Slot::default() }.into());
+        }
+        (self.now.get_or_insert_default(), self.turns.get_mut(turn_id).expect("it was just inserted"))
     }
 
     fn live_turn_ids(&self) -> Vec<String> {

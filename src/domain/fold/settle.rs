@@ -23,7 +23,7 @@ impl Working {
             turn.lines.rewrite = None;
         }
         let pinned = !turn.clock.run.waits.is_empty() || turn.lines.posted_pin.is_some() && state.is_live();
-        slot.new_trail.extend(turn.lines.reveal(pinned || quiet || stale));
+        slot.tail.trail.extend(turn.lines.reveal(pinned || quiet || stale));
         turn.outcome.settle(&Situation { state, origin: &origin, stale }, settings);
 
         if ledger.newest.as_ref() == Some(&place) {

@@ -74,7 +74,7 @@ impl Fold {
     }
 
     fn trail(&self) -> Vec<&str> {
-        self.working.turns["t1"].new_trail.iter().map(|line| line.text.as_str()).collect()
+        self.working.turns["t1"].tail.trail.iter().map(|line| line.text.as_str()).collect()
     }
 
     fn row(mut self) -> Row {
@@ -91,7 +91,7 @@ fn late_work_inside_a_lost_interval_revives_from_its_own_time() {
     assert_eq!(fold.clock(), (State::Interrupted, 4, 0, true));
     fold.play(&[("lease.ended", 110), ("lease.renewed", 100), ("round", 90)]);
     assert_eq!(fold.clock(), (State::Finished, 24, 0, true));
-    let intervals = clock::intervals(&fold.working.turns["t1"].new_marks);
+    let intervals = clock::intervals(&fold.working.turns["t1"].tail.marks);
     let parts: Vec<_> =
         intervals.iter().map(|part| (part.phase, part.from_ms / 1000, part.to_ms.unwrap() / 1000)).collect();
     assert_eq!(parts, [(Phase::Running, 0, 4), (Phase::Lost, 4, 90), (Phase::Running, 90, 110)]);

@@ -147,10 +147,10 @@ fn refuse(reasons: &[(bool, Reason)]) -> Result<(), Reason> {
 impl Slot {
     pub(super) fn mark(&mut self, mark: Mark) {
         let clock = &mut self.turn.clock;
-        let earlier = clock.refolds_for(&mark).then(|| self.stored_marks.iter().chain(&self.new_marks).collect());
+        let earlier = clock.refolds_for(&mark).then(|| self.moved_marks.iter().chain(&self.tail.marks).collect());
         let earlier: Vec<&Mark> = earlier.unwrap_or_default();
         let added = clock.add(mark, &earlier);
-        self.new_marks.extend(added);
+        self.tail.marks.extend(added);
     }
 
     pub(super) fn offer_reply(&mut self, text: Option<&str>, rank: ReplyRank) {
@@ -183,8 +183,8 @@ impl Slot {
             self.new_request = about.request.as_deref().map(|request| text::clip(request, REQUEST_CHARS_MAX).into());
         }
         if about.cwd != turn.cwd && set(&mut turn.cwd, &about.cwd, outranks) {
-            let distinct: HashSet<_> =
-                self.writes.values().flatten().map(|write| write.identity(turn.cwd.as_deref())).collect();
+            let writes = self.writes.values().flatten().chain(&self.tail.writes);
+            let distinct: HashSet<_> = writes.map(|write| write.identity(turn.cwd.as_deref())).collect();
             turn.files_changed = distinct.len() as i64;
         }
     }
@@ -238,14 +238,16 @@ impl Slot {
         if !tool.wrote {
             return Ok(());
         }
+        for write in &self.tail.writes[std::mem::replace(&mut self.tail_indexed, self.tail.writes.len())..] {
+            self.writes.entry(write.name.clone()).or_default().push(write.clone());
+        }
         let write = Write::of(tool);
-        let known = self.writes.entry(write.name.clone()).or_default();
+        let known = self.writes.get(&write.name).map_or(&[][..], Vec::as_slice);
         if !known.contains(&write) {
             let identity = write.identity(turn.cwd.as_deref());
             turn.files_changed += i64::from(known.iter().all(|other| other.identity(turn.cwd.as_deref()) != identity));
             turn.write_count += 1;
-            known.push(write.clone());
-            self.new_writes.push(write);
+            self.tail.writes.push(write);
         }
         Ok(())
     }
