@@ -96,5 +96,5 @@ pub fn share(server: &Server, connections: usize, mut next: impl FnMut(usize) ->
     let rounds: Vec<_> = (0..ROUNDS).map(round).collect();
     let of = |figure: fn(&(f64, f64)) -> f64| median(rounds.iter().map(figure).collect());
     let (share, rate, baseline) = (of(|round| round.1 / round.0), of(|round| round.1), of(|round| round.0));
-    (rate, format!("{:.0}% ({rate:.0}/s of {baseline:.0}/s)", share * 100.0))
+    (rate, format!("{:.1}% ({rate:.0}/s of {baseline:.0}/s)", share * 100.0))
 }

@@ -13,6 +13,8 @@ use super::problem::{Problem, Result};
 pub const BODY_BYTES_MAX: usize = 32 << 20;
 /// A body this small is never turned away for room, so large uploads cannot starve hooks.
 const FREE_BYTES: usize = 16 << 10;
+/// Working through this much takes a few milliseconds.
+const HEAVY_BYTES: usize = 128 << 10;
 /// A whole body may take this many idle timeouts, so that a trickle cannot hold its room for ever.
 const WHOLE_BODY_TIMEOUTS: u32 = 10;
 
@@ -33,6 +35,11 @@ impl Room {
         }
         Ok(())
     }
+}
+
+/// Does work on this many bytes. If that is long, other requests move to another thread meanwhile.
+pub fn work_on<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
+    if bytes > HEAVY_BYTES { tokio::task::block_in_place(work) } else { work() }
 }
 
 pub fn too_large(what: &str) -> Problem {

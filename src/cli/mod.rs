@@ -17,6 +17,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
+use tokio::runtime::{Builder, Runtime};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -66,7 +67,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let command = cli.command.unwrap_or(Command::Serve(serve::Serve { options: cli.serve }));
-    let result = tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| {
+    let result = runtime().map_err(Into::into).and_then(|runtime| {
         let result = runtime.block_on(run(command));
         runtime.shutdown_background();
         result
@@ -78,6 +79,12 @@ pub fn main() -> ExitCode {
         terminal::note(&format!("error: {error:#}"));
         ExitCode::FAILURE
     })
+}
+
+/// Leaves a core to the writer and SQLite, whose threads every post waits for.
+fn runtime() -> std::io::Result<Runtime> {
+    let workers = std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).max(1));
+    Builder::new_multi_thread().worker_threads(workers).enable_all().build()
 }
 
 async fn run(command: Command) -> Result<ExitCode> {

@@ -14,9 +14,9 @@ use super::{Backend, Result, Store};
 use crate::domain::conversation::Conversation;
 use crate::domain::fold::{Need, Part, Subject, Working};
 
-/// SQLite passes over its whole page cache in most commits, so a small batch does best with a small one. A large batch
-/// needs room for all the pages that it changes.
-const CACHE_KIB: u32 = 2048;
+/// SQLite passes over its whole page cache in most commits, so a small batch does best with one that just holds a few
+/// thousand live conversations. A large batch needs room for all the pages that it changes.
+const CACHE_KIB: u32 = 8192;
 const LARGE_CACHE_KIB: u32 = 24_576;
 /// About 400 events.
 const LARGE_BATCH_VALUES: usize = 8000;

@@ -6,6 +6,7 @@ use axum::{Extension, Json};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use crate::api::body::work_on;
 use crate::api::params::{self, ConversationPath, Ids, LIMIT_MAX, Language, Owners, Paging, Query, Visible};
 use crate::api::problem::{Problem, Result};
 use crate::api::views::{Durations, MessagePage, Row, json_reply, write_json};
@@ -80,8 +81,10 @@ pub async fn list_conversations(api: State, Extension(caller): Extension<Caller>
         if detail_ids.contains(&row.id) {
             let (stored, messages) = (row.parse()?, store.messages(&row.id, None, LIMIT_MAX, &mut spent_bytes).await?);
             let mut item = Row::of(&stored, voice);
-            item.messages = Some(MessagePage::of(messages));
-            write_json(&mut body, &item);
+            work_on(spent_bytes as usize, || {
+                item.messages = Some(MessagePage::of(messages));
+                write_json(&mut body, &item);
+            });
         } else {
             api.rows.write(&mut body, &row.json, voice)?;
         }
@@ -124,8 +127,10 @@ pub async fn delete_conversation(
     get, path = "/v1/conversations/{conversation_id}/messages", tag = "Conversations", params(ConversationPath, Paging),
     responses((status = 200, description = "A page of messages.", body = MessagePage))
 )]
-pub async fn list_messages(api: State, query: Query, Visible(row): Visible) -> Result<Json<MessagePage>> {
-    Ok(Json(MessagePage::of(api.services.store.messages(&row.id, query.cursor()?, query.limit()?, &mut 0).await?)))
+pub async fn list_messages(api: State, query: Query, Visible(row): Visible) -> Result<Response> {
+    let mut bytes = 0;
+    let page = api.services.store.messages(&row.id, query.cursor()?, query.limit()?, &mut bytes).await?;
+    Ok(work_on(bytes as usize, || Json(MessagePage::of(page)).into_response()))
 }
 
 /// Get a total

@@ -75,15 +75,18 @@ async fn store(
     let (bytes, room) = body::read(api, body).await?;
     let (mut operations, mut warnings, mut errors) = (Vec::new(), Vec::new(), Vec::new());
     let reading = Reading { secrets: &api.services.vault.current(), now_ms: caller.received_ms };
-    for (index, value) in json::values(&json::decode(&bytes)?)?.into_iter().enumerate() {
-        let (event, remarks) = read(value, reading);
-        errors.extend(remarks.errors.into_iter().map(|(field, message)| FieldError { index, field, message }));
-        warnings.push(remarks.warnings);
-        operations.extend(event.map(|mut event| {
-            event.owner.project_id = caller.reach.project(event.owner.project_id);
-            Operation::Event(event)
-        }));
-    }
+    body::work_on(bytes.len(), || {
+        for (index, value) in json::values(&json::decode(&bytes)?)?.into_iter().enumerate() {
+            let (event, remarks) = read(value, reading);
+            errors.extend(remarks.errors.into_iter().map(|(field, message)| FieldError { index, field, message }));
+            warnings.push(remarks.warnings);
+            operations.extend(event.map(|mut event| {
+                event.owner.project_id = caller.reach.project(event.owner.project_id);
+                Operation::Event(event)
+            }));
+        }
+        Ok::<_, Problem>(())
+    })?;
     drop(bytes);
     if !errors.is_empty() {
         return Err(Problem::invalid(errors, NOTHING_STORED));

@@ -68,8 +68,15 @@ async fn store(
     let (owner, at_ms) = envelope(&caller, query, headers)?;
     let (bytes, room) = body::read(api, body).await?;
     let reading = Reading { secrets: &api.services.vault.current(), now_ms: caller.received_ms };
+    let deliveries = body::work_on(bytes.len(), || read(&bytes, host, reading, &owner, at_ms))?;
+    drop(bytes);
+    api.services.writer.submit(deliveries, caller, room.0).await?;
+    Ok(())
+}
+
+fn read(body: &[u8], host: HookHost, reading: Reading, owner: &Owner, at_ms: Option<i64>) -> Result<Vec<Operation>> {
     let mut operations = Vec::new();
-    for (index, value) in json::values(&json::decode(&bytes)?)?.into_iter().enumerate() {
+    for (index, value) in json::values(&json::decode(body)?)?.into_iter().enumerate() {
         let invalid = |(field, message)| Problem::invalid(vec![FieldError { index, field, message }], NOTHING_STORED);
         let mut fields =
             Fields::of(value, reading).ok_or_else(|| invalid((String::new(), "must be a JSON object".into())))?;
@@ -85,7 +92,5 @@ async fn store(
             payload: Payload::Hook(hook.into(), at_ms),
         }));
     }
-    drop(bytes);
-    api.services.writer.submit(operations, caller, room.0).await?;
-    Ok(())
+    Ok(operations)
 }
