@@ -174,3 +174,17 @@ fn a_streaming_run_is_live_and_stays_when_it_breaks_off() {
     server.eventually(&format!("{ROW}/messages"), json!({"items": [{}, {"content": "I left the", "streaming": true}]}));
     expect(&server.get(ROW), json!({"state": "running", "turn_id": "r1", "meta": null}));
 }
+
+#[test]
+fn a_call_that_waits_for_the_client_is_seen_after_many_unfinished_ones() {
+    let server = Server::start("");
+    let run = |id: &str, input: Value, calls: std::ops::Range<usize>| {
+        let started = json!({"type": "RUN_STARTED", "threadId": "c1", "runId": id, "input": input});
+        let calls = calls.map(|id| json!({"type": "TOOL_CALL_CHUNK", "toolCallId": id, "toolCallName": "ask"}));
+        let events: Value = [started].into_iter().chain(calls).chain([json!({"type": "RUN_FINISHED"})]).collect();
+        server.call(Method::POST, "/v1/ag-ui", &events.to_string()).ok();
+    };
+    run("r1", json!({}), 0..64);
+    run("r2", json!({"messages": [{"role": "tool"}]}), 64..65);
+    expect(&server.get(ROW), json!({"state": "waiting", "waits": [{"wait_id": "64"}]}));
+}

@@ -99,7 +99,10 @@ impl Current {
             }
             // LangGraph announces a call again after resuming.
             Step::Call(call) if self.calls.iter().any(|known| known.id == call.id) => {}
-            Step::Call(call) => remember(&mut self.calls, call.clone(), OPEN_MAX),
+            Step::Call(call) => {
+                self.earlier_call_count = self.earlier_call_count.saturating_sub(self.calls.len() / OPEN_MAX);
+                remember(&mut self.calls, call.clone(), OPEN_MAX);
+            }
             Step::Result { call_id, ok } => {
                 let index = self.calls.iter().position(|call| call.id == *call_id);
                 self.earlier_call_count -= usize::from(index.is_some_and(|index| index < self.earlier_call_count));
