@@ -110,7 +110,7 @@ impl Worker {
     async fn call(&self, client: &Client, kind: JobKind, source: &Source) -> store::Result<Result<JobResult, Fault>> {
         let Services { settings, store, vault, .. } = &self.services;
         let (role, budget) = (self.role.clone(), i64::from(client.settings.daily_token_budget));
-        let day = jiff::Timestamp::now().strftime("%Y-%m-%d").to_string();
+        let day = jiff::Timestamp::from_millisecond(now_ms()).unwrap_or_default().strftime("%Y-%m-%d").to_string();
         if budget > 0 && store.tokens_used(&day, &role).await? >= budget {
             let detail = format!(
                 "Today's {budget} tokens (models.{role}.daily_token_budget) are spent; the day ends at 00:00 UTC."

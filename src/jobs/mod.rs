@@ -17,8 +17,8 @@ use crate::config::{Settings, Vault};
 use crate::domain::job::JobKind;
 use crate::domain::listed::Listed;
 use crate::model::Client;
-use crate::store::Store;
-use crate::writer::Writer;
+use crate::store::{self, Store};
+use crate::writer::{Operation, Refusal, Writer};
 
 /// What the routes and the background work share.
 #[derive(Clone)]
@@ -27,6 +27,29 @@ pub struct Services {
     pub vault: Arc<Vault>,
     pub store: Arc<Store>,
     pub writer: Writer,
+}
+
+impl Services {
+    /// Runs an operation on each conversation. One that is damaged does not hold up the rest; those are returned.
+    async fn write_each<'a>(
+        &self,
+        ids: &'a [String],
+        operation: impl Fn(String) -> Operation,
+    ) -> Result<Vec<&'a str>, Refusal> {
+        let (mut groups, mut damaged) = (vec![ids], Vec::new());
+        while let Some(group) = groups.pop() {
+            match (self.writer.run(group.iter().cloned().map(&operation).collect(), now_ms()).await, group) {
+                (Ok(_), _) => {}
+                (Err(Refusal::Store(store::Error::Other(error))), [conversation_id]) => {
+                    tracing::error!(conversation_id, error, "conversation skipped");
+                    damaged.push(conversation_id.as_str());
+                }
+                (Err(Refusal::Store(store::Error::Other(_))), [_, _, ..]) => groups.extend(group.chunks(1)),
+                (Err(refusal), _) => return Err(refusal),
+            }
+        }
+        Ok(damaged)
+    }
 }
 
 /// The one place where the service reads the time.

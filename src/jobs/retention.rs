@@ -26,7 +26,7 @@ pub async fn run(services: Services) {
 }
 
 async fn pass(services: &Services) -> Result<(), Refusal> {
-    let Services { settings, store, writer, .. } = services;
+    let Services { settings, store, .. } = services;
     let cutoff_ms = |days| days_ms(days).map(|kept_ms| now_ms() - kept_ms);
     let (bodies_ms, whole_ms) =
         (cutoff_ms(settings.retention.message_days), cutoff_ms(settings.retention.conversation_days));
@@ -38,8 +38,9 @@ async fn pass(services: &Services) -> Result<(), Refusal> {
         let is_old = |(_, received_ms, has_bodies): &&(String, i64, bool)| {
             Some(*received_ms) <= whole_ms || *has_bodies && Some(*received_ms) <= bodies_ms
         };
-        for old in ages.iter().filter(is_old).collect::<Vec<_>>().chunks(STEP) {
-            writer.run(old.iter().map(|(id, ..)| Operation::Retire(id.clone())).collect(), now_ms()).await?;
+        let old: Vec<String> = ages.iter().filter(is_old).map(|(id, ..)| id.clone()).collect();
+        for ids in old.chunks(STEP) {
+            services.write_each(ids, Operation::Retire).await?;
         }
     }
     if let Some(before_ms) = cutoff_ms(settings.retention.failed_job_days) {

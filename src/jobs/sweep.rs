@@ -9,6 +9,8 @@ use crate::writer::{Operation, Refusal};
 const INTERVAL: Duration = Duration::from_millis(400);
 /// Conversations in one transaction.
 const STEP: usize = 200;
+/// Until a conversation that could not be swept is tried again.
+const DAMAGED_PAUSE_MS: i64 = 3_600_000;
 
 /// Looks at every conversation that has a timer: the settings may have changed, and running leases may be lost.
 pub async fn on_startup(services: &Services) -> Result<(), Refusal> {
@@ -47,6 +49,9 @@ async fn sweep_due(services: &Services) -> Result<(), Refusal> {
 }
 
 async fn sweep(services: &Services, ids: Vec<String>, discard: bool) -> Result<(), Refusal> {
-    let operations = ids.into_iter().map(|conversation_id| Operation::Sweep { conversation_id, discard });
-    services.writer.run(operations.collect(), now_ms()).await.map(drop)
+    let operation = |conversation_id| Operation::Sweep { conversation_id, discard };
+    for id in services.write_each(&ids, operation).await? {
+        services.store.postpone_timer(id, now_ms() + DAMAGED_PAUSE_MS).await?;
+    }
+    Ok(())
 }

@@ -58,6 +58,11 @@ impl Store {
         self.reader().await?.read(Sql::new(select, values![now_ms, limit]), |row| Ok(row.text(0)?.into())).await
     }
 
+    pub async fn postpone_timer(&self, conversation_id: &str, due_ms: i64) -> Result<()> {
+        let update = "UPDATE timers SET due_ms = ? WHERE conversation_id = ?";
+        self.writer().await?.execute(update, values![due_ms, conversation_id]).await.map(drop)
+    }
+
     /// Conversations that have a timer, which includes all with a live turn, in order of id.
     pub async fn timed(&self, after: &str, limit: usize) -> Result<Vec<String>> {
         let select = "SELECT conversation_id FROM timers WHERE conversation_id > ? ORDER BY conversation_id LIMIT ?";

@@ -6,7 +6,7 @@ use std::thread;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::support::{Database, Server, Stream, event, expect, output, until, whole_turn};
+use crate::support::{Database, Server, Stream, event, expect, output, run_sql, until, whole_turn};
 
 /// Keeps the fixture's live turns live, and its failed job listed, however old they get.
 const TIMELESS: &str = "[timing]\non_startup = 'keep'\nrunning_ttl_seconds = 0\nwaiting_ttl_seconds = 0\n\
@@ -140,6 +140,19 @@ fn a_database_from_a_newer_release_is_refused() {
         let (worked, said) = output(server.command().arg(command));
         assert!(!worked && said.contains("newer turnline"), "{said}");
     }
+}
+
+#[test]
+fn a_damaged_conversation_keeps_neither_the_start_nor_the_others_expiry_from_happening() {
+    let server = Server::start("");
+    server.send(["a", "damaged", "z"].map(|id| event("lease.started", id, 0, json!({}))).into());
+    server.kill();
+    let damage = "UPDATE turns SET turn_json = 'not JSON' WHERE conversation_id = 'damaged'";
+    run_sql(server.path("turnline.db").to_str().unwrap(), damage.into());
+    server.launch();
+    expect(&server.get("/v1/conversations?state=interrupted")["items"], json!([{"id": "z"}, {"id": "a"}]));
+    assert!(server.log().contains(r#"conversation skipped conversation_id="damaged""#), "{}", server.log());
+    server.call(Method::DELETE, "/v1/conversations/damaged", "").ok();
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! A throwaway PostgreSQL database on the server that `TEST_POSTGRES_URL` names.
 
-use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection, SqliteConnection};
 
 pub struct Database {
     pub url: String,
@@ -32,18 +32,22 @@ impl Database {
 
     /// Runs a statement from outside the database. `{name}` stands for its name.
     pub fn administer(&self, statement: &str) {
-        run(&self.server, statement.replace("{name}", &self.name));
+        run_sql(&self.server, statement.replace("{name}", &self.name));
     }
 
     pub fn execute(&self, statement: &str) {
-        run(&self.url, statement.into());
+        run_sql(&self.url, statement.into());
     }
 }
 
-fn run(url: &str, statement: String) {
+/// Runs a statement on the database at a PostgreSQL URL or a SQLite path.
+pub fn run_sql(database: &str, statement: String) {
+    let statement = sqlx::raw_sql(AssertSqlSafe(statement));
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
-        let mut connection = PgConnection::connect(url).await.unwrap();
-        sqlx::raw_sql(AssertSqlSafe(statement)).execute(&mut connection).await.unwrap();
+        match database.starts_with("postgres") {
+            true => PgConnection::connect(database).await.unwrap().execute(statement).await.map(drop).unwrap(),
+            false => SqliteConnection::connect(database).await.unwrap().execute(statement).await.map(drop).unwrap(),
+        }
     });
 }
 

@@ -7,7 +7,7 @@ mod stream;
 
 use std::time::{Duration, Instant};
 
-pub use database::Database;
+pub use database::{Database, run_sql};
 pub use model::Model;
 use serde_json::{Value, json};
 pub use server::{Reply, Server, turnline};
