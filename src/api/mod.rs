@@ -20,6 +20,7 @@ use axum::Router;
 use axum::http::{HeaderName, HeaderValue, Method, StatusCode, header};
 use axum::response::IntoResponse;
 use metrics_exporter_prometheus::PrometheusHandle;
+pub use params::LIMIT_MAX;
 use problem::Problem;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;

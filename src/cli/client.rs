@@ -9,6 +9,7 @@ use reqwest::{RequestBuilder, Response, StatusCode, Url, redirect};
 use serde_json::Value;
 
 use super::terminal;
+use crate::api::LIMIT_MAX;
 use crate::domain::input::fields::{ID_CHARS_MAX, is_id};
 use crate::domain::text;
 use crate::model::http_client;
@@ -91,10 +92,9 @@ impl Client {
 
     /// The first `limit` items of a list, across its pages, and whether there are more.
     pub async fn items(&self, path: &[&str], query: &Query<'_>, limit: usize) -> Result<(Vec<Value>, bool)> {
-        const PAGE_MAX: usize = 500;
         let (mut items, mut cursor) = (Vec::new(), None::<String>);
         loop {
-            let size = (limit - items.len()).min(PAGE_MAX).to_string();
+            let size = (limit - items.len()).min(LIMIT_MAX).to_string();
             let paged = [query, &[("limit", Some(&*size)), ("cursor", cursor.as_deref())]].concat();
             let page = self.get(path, &paged).await?;
             items.extend_from_slice(page["items"].as_array().with_context(|| self.stranger())?);

@@ -9,9 +9,7 @@ use serde_json::{Value, json};
 use super::client::{self, Service};
 use super::list::{duration, local_time};
 use super::terminal::{self, field};
-
-/// The most that one request gives.
-const HEADLINES_MAX: usize = 500;
+use crate::api::LIMIT_MAX;
 
 /// Show a conversation: its row, its open waits and its latest turns
 #[derive(Args)]
@@ -40,7 +38,7 @@ impl Show {
         for turn in &mut turns {
             let Some(turn_id) = turn["turn_id"].as_str() else { continue };
             let path = ["conversations", &self.id, "turns", turn_id, "headlines"];
-            let (headlines, _) = client.items(&path, &[], HEADLINES_MAX).await?;
+            let (headlines, _) = client.items(&path, &[], LIMIT_MAX).await?;
             turn["headlines"] = headlines.into();
         }
         if self.json {

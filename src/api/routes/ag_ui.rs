@@ -89,7 +89,9 @@ impl Intake {
         let bytes;
         (bytes, self.room) = body::read(&self.api, body).await?;
         // In pieces, so that the count is checked before a great many tiny events are split off.
-        json::decode(&bytes)?.as_bytes().chunks(1 << 16).try_for_each(|piece| self.feed(Some(piece)))
+        body::work_on(bytes.len(), || {
+            json::decode(&bytes)?.as_bytes().chunks(1 << 16).try_for_each(|piece| self.feed(Some(piece)))
+        })
     }
 
     async fn follow(&mut self, mut body: Body) -> Result<()> {
