@@ -24,8 +24,8 @@ const LARGE_BATCH_VALUES: usize = 8000;
 pub struct Draft {
     store: Arc<Store>,
     now_ms: i64,
-    /// On PostgreSQL.
-    transaction: Option<Connection>,
+    /// PostgreSQL's transaction, or SQLite's connection for loading.
+    connection: Connection,
     /// On PostgreSQL, until they can be given versions.
     unnumbered: Vec<Working>,
     plan: Plan,
@@ -47,8 +47,12 @@ pub struct Transaction {
 
 impl Draft {
     pub async fn begin(store: Arc<Store>, now_ms: i64) -> Result<Self> {
+        let connection = match &store.backend {
+            Backend::Sqlite { loader, .. } => Connection::new(Handle::Sqlite(loader.acquire().await?)),
+            Backend::Postgres { .. } => store.begin().await?,
+        };
         Ok(Self {
-            transaction: if store.is_shared() { Some(store.begin().await?) } else { None },
+            connection,
             unnumbered: Vec::new(),
             plan: Plan::new(store.is_shared()),
             statements: Vec::new(),
@@ -59,35 +63,21 @@ impl Draft {
         })
     }
 
-    async fn loader(&self) -> Result<Connection> {
-        match &self.store.backend {
-            Backend::Sqlite { loader, .. } => Ok(Connection::new(Handle::Sqlite(loader.acquire().await?))),
-            Backend::Postgres { .. } => self.store.reader().await,
-        }
-    }
-
     /// Those that exist. Other replicas cannot change any of them until the commit.
     pub async fn conversations(&mut self, ids: &[&str]) -> Result<Vec<Conversation>> {
-        match &mut self.transaction {
-            Some(transaction) => transaction.conversations(ids).await,
-            None if ids.is_empty() => Ok(Vec::new()),
-            None => self.loader().await?.conversations(ids).await,
-        }
+        self.connection.conversations(ids).await
     }
 
     /// Whatever is stored for these needs, each part with its conversation's id.
     pub async fn parts(&mut self, needs: &[(&str, &Need)]) -> Result<Vec<(String, Part)>> {
-        match &mut self.transaction {
-            Some(transaction) => transaction.parts(needs).await,
-            None => self.loader().await?.parts(needs).await,
-        }
+        self.connection.parts(needs).await
     }
 
     /// Takes a finished working copy. On SQLite, where nobody else can change it, it comes back as it will be stored.
     pub fn add(&mut self, mut working: Working) -> Option<Working> {
         self.plan.parts(&mut working, self.now_ms);
         self.summaries.extend(SummaryEdit::of(&working));
-        if self.transaction.is_some() {
+        if self.store.is_shared() {
             self.unnumbered.push(working);
             return None;
         }
@@ -100,14 +90,14 @@ impl Draft {
 
     /// Does all that can be done before the batch ahead has committed. Returns whether any row changed.
     pub async fn seal(&mut self) -> Result<bool> {
-        if let Some(transaction) = &mut self.transaction {
-            write(transaction, self.plan.take(), std::mem::take(&mut self.summaries)).await?;
+        if self.store.is_shared() {
+            write(&mut self.connection, self.plan.take(), std::mem::take(&mut self.summaries)).await?;
             // Taking numbers locks the counter until the commit, which is what makes them commit in order. It comes as
             // late as it can, and before the totals, so that replicas never wait for each other's totals in a circle.
             let count: i64 = self.unnumbered.iter().map(version_count).sum();
             if count > 0 {
                 let take = "UPDATE meta SET version = version + ? RETURNING version";
-                self.version = Some(transaction.int(take, values![count]).await?);
+                self.version = Some(self.connection.int(take, values![count]).await?);
             }
             let mut version = self.version.unwrap_or(0) - count;
             self.unnumbered.iter_mut().for_each(|working| self.plan.conversation(working, &mut version, self.now_ms));
@@ -119,20 +109,16 @@ impl Draft {
     /// Call once the batch ahead has committed. Returns when the next batch should be folded: a small batch leaves only
     /// its commit, and a large one half of its statements too, since the next is likely to take as long as both.
     pub async fn write(self) -> Result<Transaction> {
-        let Self { store, transaction, statements: mut first, summaries, version, .. } = self;
+        let Self { store, mut connection, statements: mut first, summaries, version, .. } = self;
         let is_large = first.iter().map(|sql| sql.values.len()).sum::<usize>() > LARGE_BATCH_VALUES;
         let statements = first.split_off(if is_large { first.len() / 2 } else { first.len() });
-        let mut connection = match transaction {
-            Some(transaction) => transaction,
-            None => {
-                let cache_kib = if is_large { LARGE_CACHE_KIB } else { CACHE_KIB };
-                let mut opening = Sql::new(format!("PRAGMA cache_size = -{cache_kib};"), vec![]);
-                opening.push_some("UPDATE meta SET version = ?", version);
-                let mut connection = store.writer().await?;
-                connection.begin_with(opening).await?;
-                connection
-            }
-        };
+        if !store.is_shared() {
+            let cache_kib = if is_large { LARGE_CACHE_KIB } else { CACHE_KIB };
+            let mut opening = Sql::new(format!("PRAGMA cache_size = -{cache_kib};"), vec![]);
+            opening.push_some("UPDATE meta SET version = ?", version);
+            connection = store.writer().await?;
+            connection.begin_with(opening).await?;
+        }
         run(&mut connection, first).await?;
         Ok(Transaction { store, connection, statements, summaries, version })
     }

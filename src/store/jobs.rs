@@ -1,4 +1,4 @@
-//! The job queue as workers and operators see it, and model usage. Jobs are added and finished in `save`.
+//! The job queue as workers and operators see it, and model usage. Jobs are added and finished with their batch.
 
 use super::sql::{Row, Sql, values};
 use super::{Page, Result, Store};

@@ -30,21 +30,24 @@ pub struct Folded {
     pub news: News,
 }
 
+/// Every operation with its conversation's id, sorted by that and then in order of arrival.
+fn by_conversation(batch: &[Request]) -> Vec<(&str, Assignment<'_>)> {
+    let mut assignments = Vec::new();
+    for (request, Request { operations, caller, .. }) in batch.iter().enumerate() {
+        for (index, operation) in operations.iter().enumerate() {
+            assignments.push((operation.conversation_id(), Assignment { operation, request, index, caller }));
+        }
+    }
+    assignments.sort_by_key(|(id, _)| *id);
+    assignments
+}
+
 impl Folder {
     /// The result stands only if `ahead`, the batch that is being committed meanwhile, succeeds.
     pub async fn fold<'a>(&mut self, batch: &'a [Request], ahead: &mut Flight) -> Result<(Draft, Folded)> {
         let began = Instant::now();
         let now_ms = batch.iter().map(|request| request.caller.received_ms).max().unwrap_or(0);
-        let operations = batch.iter().enumerate().flat_map(|(request, Request { operations, caller, .. })| {
-            operations.iter().enumerate().map(move |(index, operation)| Assignment {
-                operation,
-                request,
-                index,
-                caller,
-            })
-        });
-        let mut assignments: Vec<_> = operations.map(|it| (it.operation.conversation_id(), it)).collect();
-        assignments.sort_by_key(|(id, _)| *id);
+        let assignments = by_conversation(batch);
         let shares: Vec<_> = assignments.chunk_by(|a, b| a.0 == b.0).collect();
         let ids: Vec<&str> = shares.iter().map(|share| share[0].0).collect();
 
