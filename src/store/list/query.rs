@@ -6,8 +6,8 @@ use crate::domain::conversation::Reach;
 use crate::domain::listed::Listed;
 use crate::store::sql::{Sql, Value, values};
 
-/// Beyond this many ranges, a list of values is checked row by row instead. SQLite takes twice as many and no more.
-const RANGES_MAX: usize = 250;
+/// Beyond this many ranges, a list of values is one condition. Each range adds about 5 kB to a cached statement.
+const RANGES_MAX: usize = 100;
 
 /// `None` when nothing can match. The rows come as the lines of one value, since each row is a hand-over between
 /// threads. Neither an id nor a document holds a tab or a line break.
