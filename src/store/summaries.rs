@@ -6,11 +6,11 @@ use super::turns::stored_turn;
 use super::{Page, Result, Store};
 use crate::domain::conversation::Reach;
 use crate::domain::event::Owner;
-use crate::domain::files::{self, Write};
+use crate::domain::files;
 use crate::domain::fold::{SummaryChange, Working};
 use crate::domain::job::JobResult;
 use crate::domain::session::{Material, Notes, Summary, TurnMaterial};
-use crate::domain::tail::StoredTurn;
+use crate::domain::tail::{StoredTurn, Tail};
 
 /// The latest turns that a summary draws on, besides the first.
 const TURNS_MAX: usize = 24;
@@ -139,8 +139,8 @@ impl Connection {
             WHERE conversation_id = column1 AND turn_id = column2";
         let texts = self.for_rows(select, turns.iter().map(|stored| values![id, &stored.turn.id]).collect()).await?;
         let mut material = Material { turn_count, files: self.session_files(id, summary_id).await?, turns: Vec::new() };
-        for stored in turns {
-            let (trail, turn) = (self.trail(id, &stored, TRAIL_LINES_MAX).await?, stored.turn);
+        let trails = self.trails(id, &turns, TRAIL_LINES_MAX).await?;
+        for (StoredTurn { turn, .. }, trail) in turns.into_iter().zip(trails) {
             let own = |row: &&Row| row.text(0).is_ok_and(|turn_id| turn_id == turn.id);
             let text = |kind| {
                 let row = texts.iter().filter(own).find(|row| row.text(1).is_ok_and(|found| found == kind));
@@ -173,8 +173,8 @@ impl Connection {
             WHERE conversation_id = ? AND summary_id = ?"
         );
         for row in self.fetch(select, values![id, summary_id]).await? {
-            let (writes, cwd) = (row.json::<Vec<Write>>(0)?, row.maybe_text(1)?);
-            paths.extend(files::listed(writes.iter().filter_map(|write| write.path.as_deref()), cwd));
+            let tail = Tail { writes: row.json(0)?, ..Tail::default() };
+            paths.extend(files::listed(tail.paths(), row.maybe_text(1)?));
         }
         paths.sort();
         paths.dedup();

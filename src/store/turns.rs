@@ -84,21 +84,29 @@ impl Store {
 
     /// The last `limit` headlines that the turn had when it was read, oldest first.
     pub async fn trail(&self, id: &str, stored: &StoredTurn, limit: usize) -> Result<Vec<Headline>> {
-        self.reader().await?.trail(id, stored, limit).await
+        Ok(self.reader().await?.trails(id, std::slice::from_ref(stored), limit).await?.concat())
     }
 }
 
 impl Connection {
-    pub(super) async fn trail(&mut self, id: &str, stored: &StoredTurn, limit: usize) -> Result<Vec<Headline>> {
-        let StoredTurn { turn, tail } = stored;
-        let (first, moved) = ((turn.lines.trail_count - limit as i64).max(0), tail.moved(turn).trail);
-        let mut lines = Vec::new();
-        if first < moved {
-            let select = "SELECT headline_json FROM trail WHERE conversation_id = ? AND turn_id = ? \
-                AND number >= ? AND number < ? ORDER BY number";
-            lines = self.read(Sql::new(select, values![id, &turn.id, first, moved]), |row| row.json(0)).await?;
+    /// The last `limit` headlines of each of these turns, in one statement.
+    pub(super) async fn trails(&mut self, id: &str, turns: &[StoredTurn], limit: usize) -> Result<Vec<Vec<Headline>>> {
+        let ranges = turns.iter().filter_map(|StoredTurn { turn, tail }| {
+            let (first, moved) = ((turn.lines.trail_count - limit as i64).max(0), tail.moved(turn).trail);
+            (first < moved).then(|| values![id, &turn.id, first, moved])
+        });
+        let select = "SELECT turn_id, headline_json FROM ({rows}) AS k CROSS JOIN trail \
+            WHERE conversation_id = column1 AND turn_id = column2 AND number >= column3 AND number < column4 \
+            ORDER BY number";
+        let mut moved: HashMap<String, Vec<Headline>> = HashMap::new();
+        for row in self.for_rows(select, ranges.collect()).await? {
+            moved.entry(row.text(0)?.into()).or_default().push(row.json(1)?);
         }
-        lines.extend_from_slice(&tail.trail[tail.trail.len().saturating_sub(limit)..]);
-        Ok(lines)
+        let trail = |StoredTurn { turn, tail }: &StoredTurn| {
+            let mut lines = moved.remove(&turn.id).unwrap_or_default();
+            lines.extend_from_slice(&tail.trail[tail.trail.len().saturating_sub(limit)..]);
+            lines
+        };
+        Ok(turns.iter().map(trail).collect())
     }
 }
