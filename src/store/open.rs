@@ -148,6 +148,7 @@ async fn sqlite(database: &str, access: Access) -> Result<Backend> {
     }
     let reading = options.read_only(true);
     let (loader, readers) = (Pool::new(reading.clone(), 1), Pool::new(reading, SQLITE_READERS));
+    // So that a file that cannot be read fails the start, and not the first request.
     drop(readers.acquire().await?);
     Ok(Backend::Sqlite { writer, loader, readers, wal: Wal::new(sibling(&path, "-wal")), _lock: lock })
 }

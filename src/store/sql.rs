@@ -63,6 +63,11 @@ pub fn to_json(document: &impl Serialize) -> String {
     String::from_utf8(json).expect("JSON is UTF-8")
 }
 
+/// `(?,?,…)`
+fn placeholders(count: usize) -> String {
+    format!("({})", vec!["?"; count].join(","))
+}
+
 /// A statement. Its text is made of literals only: whatever a caller sent is in `values`.
 #[derive(Clone, Debug, Default)]
 pub struct Sql {
@@ -80,7 +85,7 @@ impl Sql {
         let (mut rows, mut statements) = (rows.into_iter(), Vec::new());
         while let Some(width) = rows.as_slice().first().map(Vec::len) {
             let count = if rows.len() >= BULK_ROWS { BULK_ROWS } else { rows.len().min(STATEMENT_ROWS_MAX) };
-            let tuple = format!("({})", vec!["?"; width].join(","));
+            let tuple = placeholders(width);
             let text = template.replace("{rows}", &format!("VALUES {}", vec![tuple.as_str(); count].join(",")));
             let mut values = Vec::with_capacity(width * count);
             rows.by_ref().take(count).for_each(|row| values.extend(row));
@@ -109,7 +114,7 @@ impl Sql {
 
     /// Adds `(?,?,…)`.
     pub fn push_list(&mut self, values: Vec<Value>) -> &mut Self {
-        self.push(&format!("({})", vec!["?"; values.len()].join(",")), values)
+        self.push(&placeholders(values.len()), values)
     }
 }
 
