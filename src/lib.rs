@@ -2,6 +2,7 @@
 
 mod api;
 mod app;
+mod base;
 mod cli;
 mod config;
 mod domain;

@@ -3,8 +3,8 @@
 use anyhow::{Result, ensure};
 
 use super::{DEFAULT_ROLE, Model, Settings, Token};
+use crate::base::secrets::SECRET_CHARS_MIN;
 use crate::domain::locale::Locale;
-use crate::domain::secrets::SECRET_CHARS_MIN;
 
 /// A century: keeps every deadline far inside an `i64` of milliseconds.
 const DAYS_MAX: f64 = 36_500.0;

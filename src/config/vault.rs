@@ -7,8 +7,8 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, anyhow};
 
 use super::Settings;
+use crate::base::secrets::{SECRET_CHARS_MIN, Secrets};
 use crate::domain::input::json::decode;
-use crate::domain::secrets::{SECRET_CHARS_MIN, Secrets};
 
 type Stamp = Option<(SystemTime, u64)>;
 

@@ -13,24 +13,15 @@ pub mod listed;
 pub mod locale;
 pub mod outcome;
 pub mod search;
-pub mod secrets;
 pub mod session;
 pub mod tail;
 pub mod tally;
 pub mod text;
 pub mod turn;
 
-use sha2::{Digest, Sha256};
-
-/// A stable 64-bit fingerprint. Stored documents hold these, so the function can never change.
-pub fn digest(parts: &[&str]) -> u64 {
-    let mut hasher = Sha256::new();
-    for part in parts {
-        hasher.update((part.len() as u64).to_le_bytes());
-        hasher.update(part);
-    }
-    hasher.finalize().iter().take(8).fold(0, |sum, byte| sum << 8 | u64::from(*byte))
-}
+pub use crate::base::digest::digest;
+#[cfg(test)]
+pub use crate::base::seeded;
 
 /// Lets stored documents leave out whatever is at its default.
 pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -53,10 +44,3 @@ macro_rules! document {
     };
 }
 pub(crate) use document;
-
-/// Property tests run the same cases every time, so a failure can always be replayed.
-#[cfg(test)]
-pub fn seeded(cases: u32) -> proptest::test_runner::Config {
-    use proptest::test_runner::{Config, RngSeed};
-    Config { cases, rng_seed: RngSeed::Fixed(7411), failure_persistence: None, ..Config::default() }
-}

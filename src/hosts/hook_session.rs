@@ -2,8 +2,8 @@
 
 use super::hook::{Call, Hook, HookHost, What};
 use super::{Out, derived_id, remember};
+use crate::base::secrets::Secrets;
 use crate::domain::event::{Action, Body, Round, Tool, Update, Wait, WaitKind};
-use crate::domain::secrets::Secrets;
 use crate::domain::{digest, document, text};
 
 /// Unfinished calls. One that a host never finishes is forgotten once this many follow it.

@@ -11,12 +11,12 @@ mod hook_session;
 
 pub use hook::{Hook, HookHost};
 
+use crate::base::secrets::Secrets;
 use crate::domain::conversation::Conversation;
 use crate::domain::document;
 use crate::domain::event::{About, Action, Body, End, Ending, Event, HOOK_ORIGIN, Message, Metadata, Owner};
 use crate::domain::input::events::reply;
 use crate::domain::input::fields::ID_CHARS_MAX;
-use crate::domain::secrets::Secrets;
 use crate::domain::text;
 
 /// What one request brought for one conversation.

@@ -7,11 +7,11 @@ use tracing::Instrument;
 
 use super::prompt::{OUTCOME_TRAIL_LINES, Source};
 use super::{Services, now_ms};
+use crate::base::secrets::Secrets;
 use crate::domain::headline::HEADLINE_CHARS_MAX;
 use crate::domain::job::{Failure, Job, JobKind, JobResult, Report};
 use crate::domain::listed::Listed;
 use crate::domain::outcome::{OUTCOME_CHARS_MAX, OutcomeStatus};
-use crate::domain::secrets::Secrets;
 use crate::domain::session::Notes;
 use crate::domain::text;
 use crate::domain::turn::Turn;

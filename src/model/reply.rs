@@ -4,8 +4,8 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::{Fault, FaultKind};
+use crate::base::secrets::Secrets;
 use crate::domain::input::json;
-use crate::domain::secrets::Secrets;
 
 /// More than any call can use; keeps a wild figure from overflowing the day's sum.
 const TOKENS_MAX: i64 = 100_000_000;

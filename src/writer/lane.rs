@@ -6,10 +6,10 @@ use std::sync::Arc;
 use super::cache::Entry;
 use super::news::News;
 use super::{Caller, Operation, Reply};
+use crate::base::secrets::Secrets;
 use crate::config::Settings;
 use crate::domain::event::{Event, Ignored, Reason};
 use crate::domain::fold::{Context, Need, Needs, Part, Working};
-use crate::domain::secrets::Secrets;
 
 /// What all lanes of a batch read and add to.
 pub struct Shared<'a> {

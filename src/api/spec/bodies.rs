@@ -262,9 +262,9 @@ pub fn request(path: &str) -> Option<Value> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::secrets::Secrets;
     use crate::domain::input::events;
     use crate::domain::input::fields::{Reading, Remarks};
-    use crate::domain::secrets::Secrets;
 
     #[test]
     fn every_described_field_is_read_and_every_required_one_is_missed() {

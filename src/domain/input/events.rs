@@ -263,7 +263,7 @@ mod tests {
 
     use super::super::json;
     use super::*;
-    use crate::domain::secrets::Secrets;
+    use crate::base::secrets::Secrets;
 
     fn remarks(json: &str) -> Remarks {
         let reading = Reading { secrets: &Secrets::default(), now_ms: 1_800_000_000_000 };

@@ -7,8 +7,8 @@ use std::borrow::Cow;
 use serde_json::value::RawValue;
 
 use super::{json, time};
+use crate::base::secrets::Secrets;
 use crate::domain::listed::{Listed, words};
-use crate::domain::secrets::Secrets;
 use crate::domain::text::cut;
 
 pub const ID_CHARS_MAX: usize = 256;

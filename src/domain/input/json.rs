@@ -8,7 +8,7 @@ use serde::Deserializer;
 use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::domain::secrets::Secrets;
+use crate::base::secrets::Secrets;
 
 /// Events in a request, and items in any list or object that is read field by field.
 pub const ITEMS_MAX: usize = 10_000;

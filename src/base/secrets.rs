@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, BuildError};
 
+use super::redacted::Redacted;
+
 /// Shorter values turn up in ordinary text.
 pub const SECRET_CHARS_MIN: usize = 6;
 const MASK: &str = "[secret]";
@@ -20,6 +22,11 @@ impl Secrets {
 
     pub fn occur_in(&self, text: &str) -> bool {
         self.0.as_ref().is_some_and(|matcher| matcher.is_match(text))
+    }
+
+    /// Makes text fit to store, show or send.
+    pub fn hide(&self, text: &str) -> Redacted {
+        Redacted::trusted(self.redact(text))
     }
 
     /// Overlapping secrets become one mask, so that no part of either is left.
