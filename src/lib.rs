@@ -8,8 +8,12 @@ mod config;
 mod domain;
 mod hosts;
 mod jobs;
+mod local;
 mod model;
+mod service;
 mod store;
+mod upkeep;
+mod wire;
 mod writer;
 
 /// Runs the `turnline` command with this process's arguments.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use super::text::{head, is_unspaced};
+use crate::base::text::{head, is_unspaced};
 
 /// Longer words match on their beginning, which keeps hashes and blobs out of the index.
 const WORD_CHARS_MAX: usize = 40;
