@@ -1,0 +1,1 @@
+//! A session summary and its life cycle.
