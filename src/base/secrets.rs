@@ -15,7 +15,7 @@ const MASK: &str = "[secret]";
 pub struct Secrets(Option<AhoCorasick>);
 
 impl Secrets {
-    pub fn new(values: &[String]) -> Result<Self, BuildError> {
+    pub fn new(values: &[String], _patterns: bool) -> Result<Self, BuildError> {
         let values: Vec<_> = values.iter().filter(|value| value.chars().count() >= SECRET_CHARS_MIN).collect();
         (!values.is_empty()).then(|| AhoCorasick::new(values)).transpose().map(Self)
     }
@@ -26,6 +26,11 @@ impl Secrets {
 
     /// Makes text fit to store, show or send.
     pub fn hide(&self, text: &str) -> Redacted {
+        Redacted::trusted(self.redact(text))
+    }
+
+    /// Masks only registered secrets. This is for the stored body of a native `message.saved`.
+    pub fn hide_registered(&self, text: &str) -> Redacted {
         Redacted::trusted(self.redact(text))
     }
 
@@ -56,7 +61,7 @@ mod tests {
 
     #[test]
     fn overlapping_and_nested_secrets_leave_nothing_behind() {
-        let secrets = Secrets::new(&["abcdef", "defghi", "xxabcdefyy", "tiny"].map(String::from)).unwrap();
+        let secrets = Secrets::new(&["abcdef", "defghi", "xxabcdefyy", "tiny"].map(String::from), true).unwrap();
         assert_eq!(secrets.redact("é abcdefghi, xxabcdefyy, tiny"), "é [secret], [secret], tiny");
         assert_eq!(secrets.redact("abcdefabcdef"), "[secret][secret]");
     }

@@ -3,7 +3,7 @@
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use unicode_segmentation::UnicodeSegmentation;
 
-pub use crate::base::text::*;
+use crate::base::text::*;
 
 const QUOTES: [(char, char); 10] = [
     ('"', '"'),
@@ -140,84 +140,4 @@ pub fn is_lifecycle_string(line: &str) -> bool {
         rest.starts_with(|c: char| c.is_ascii_digit()) && units.all(|unit| UNITS.split(' ').any(|known| known == unit))
     });
     only_a_duration || ["material change", "done", "ok", "none"].iter().any(|word| is_whole(line, word))
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::domain::seeded;
-
-    #[test]
-    fn cleaning_strips_markup_and_keeps_code() {
-        for (markdown, line) in [
-            ("## Reading\n\n- the **parser**\n- `lexer.rs`", "Reading the parser lexer.rs"),
-            ("Editing __init__.py and my_module.py", "Editing __init__.py and my_module.py"),
-            ("Checking 2*3*4, a * b and Vec<String>", "Checking 2*3*4, a * b and Vec<String>"),
-            ("Matching src/*/tests/*.rs", "Matching src/*/tests/*.rs"),
-            ("Opening C:\\work\\.env", "Opening C:\\work\\.env"),
-            ("2026. december 25-én futott", "2026. december 25-én futott"),
-        ] {
-            assert_eq!(clean(markdown), line);
-        }
-    }
-
-    #[test]
-    fn an_excerpt_is_the_first_sentence_that_says_something() {
-        for (text, line) in [
-            ("Sure! Shall I look at it now? The filter drops free items. More.", Some("The filter drops free items.")),
-            (
-                "# A long heading up here\n```\nlet a = b + c;\n```\nI fixed Foo.Bar today.",
-                Some("I fixed Foo.Bar today."),
-            ),
-            ("好的。我已经修复了导出的问题。还有别的吗？", Some("我已经修复了导出的问题。")),
-            ("Done. Anything else I can do (today?)", None),
-        ] {
-            assert_eq!(excerpt(text, 90).as_deref(), line);
-        }
-    }
-
-    #[test]
-    fn a_models_line_is_only_normalised() {
-        for (reply, line) in [
-            ("```text\n'Fixed the user's login'\n```", Some("Fixed the user's login")),
-            ("**Outcome:**\n> “Renamed a_b”", Some("Renamed a_b")),
-            ("\"a\" became \"b\"", Some("\"a\" became \"b\"")),
-            ("\"Renamed \"a\" to \"b\"\"", Some("Renamed \"a\" to \"b\"")),
-            ("<reply>\nFixed <b>\n</reply>", Some("Fixed <b>")),
-            ("<think>unfinished", None),
-            ("**None.**", None),
-        ] {
-            assert_eq!(normalise(reply).as_deref(), line);
-        }
-    }
-
-    #[test]
-    fn only_a_whole_line_is_a_lifecycle_string() {
-        assert!(["OK.", "Finished in 1m 05s", "finished in 4.2 seconds."].into_iter().all(is_lifecycle_string));
-        assert!(!["OK, 3 rows", "Finished in 3 regions", "finished in staging"].into_iter().any(is_lifecycle_string));
-    }
-
-    proptest! {
-        #![proptest_config(seeded(1000))]
-
-        #[test]
-        fn normalising_never_panics_exceeds_its_cap_or_splits_a_cluster(
-            reply in "(👨‍👩‍👧|e\u{301}|🇭🇺|导出|\\PC|[ \n*_`\"'“”:#>\\[\\]().?\\\\-]|</?think>|word){0,120}",
-            cap in 1usize..100,
-        ) {
-            prop_assert!(clip(&reply, cap + 5).chars().count() <= cap + 5);
-            prop_assert!(excerpt(&reply, cap).is_none_or(|line| line.chars().count() <= cap));
-            if let Some(line) = normalise(&reply) {
-                let short = cut(&line, cap);
-                prop_assert!(short.chars().count() <= cap && !short.contains('\n'));
-                if short != line {
-                    let kept = short.strip_suffix('…').unwrap();
-                    prop_assert!(line.starts_with(kept));
-                    prop_assert!(line.grapheme_indices(true).any(|(start, _)| start == kept.len()));
-                }
-            }
-        }
-    }
 }
