@@ -2,6 +2,7 @@
 
 pub mod digest;
 pub mod id;
+pub mod named;
 pub mod redacted;
 pub mod secrets;
 pub mod text;

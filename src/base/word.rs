@@ -37,3 +37,15 @@ impl fmt::Display for Word {
         self.0.fmt(formatter)
     }
 }
+
+impl From<Word> for &'static str {
+    fn from(word: Word) -> Self {
+        word.0
+    }
+}
+
+impl From<&Word> for &'static str {
+    fn from(word: &Word) -> Self {
+        word.0
+    }
+}

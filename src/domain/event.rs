@@ -4,112 +4,83 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use strum::{EnumIter, IntoStaticStr};
 
-use super::listed::listed;
+use super::document::{Unknown, is_default};
+use super::owner::Owner;
+use super::words::headline::ToolCall;
+use crate::base::id::{ConversationId, EventId, MessageId, ProjectId, TaskId, TurnId, UserId, WaitId};
+use crate::base::redacted::Redacted;
+use crate::base::time::Instant;
+use crate::base::word::Word;
 
-listed!(EventType {
-    LeaseStarted = "lease.started",
-    LeasePaused = "lease.paused",
-    LeaseResumed = "lease.resumed",
-    LeaseRenewed = "lease.renewed",
-    LeaseRecovered = "lease.recovered",
-    LeaseEnded = "lease.ended",
-    QuestionAsked = "question.asked",
-    ApprovalRequested = "approval.requested",
-    ReviewRequested = "review.requested",
-    QuestionResolved = "question.resolved",
-    ApprovalResolved = "approval.resolved",
-    ReviewResolved = "review.resolved",
-    Round = "round",
-    ToolFinished = "tool.finished",
-    TurnMetadata = "turn.metadata",
-    MessageSaved = "message.saved",
-    ConversationUpdated = "conversation.updated",
-    SessionEnded = "session.ended",
-});
-listed!(LeaseKind { Reply = "reply", Maintenance = "maintenance", Subagent = "subagent" });
-listed!(Lease { Running = "running", Queued = "queued", Paused = "paused" });
-listed!(Ending { Finished = "finished", Failed = "failed", Cancelled = "cancelled", Interrupted = "interrupted" });
-listed!(WaitKind { Question = "question", Approval = "approval", Review = "review" });
-listed!(MetadataKind { Activity = "activity", Facts = "facts", Outcome = "outcome" });
-listed!(
-    /// Where a text came from. Later releases may add values.
-    Provenance {
-        Narration = "narration",
-        Tool = "tool",
-        Workflow = "workflow",
-        Model = "model",
-        Excerpt = "excerpt",
-        Wait = "wait",
-    }
-);
-listed!(
-    /// Why an event was ignored. Later releases may add values.
-    Reason {
-        Duplicate = "duplicate",
-        NoClock = "no_clock",
-        TurnEnded = "turn_ended",
-        StaleTurn = "stale_turn",
-        QuietOrigin = "quiet_origin",
-        Disabled = "disabled",
-        NoToolCalls = "no_tool_calls",
-        NothingNew = "nothing_new",
-        Deleted = "deleted",
-    }
-);
-
-pub const DEFAULT_ORIGIN: &str = "web";
-pub const HOOK_ORIGIN: &str = "hook";
-pub const SCHEDULED_ORIGINS: [&str; 2] = ["scheduled", "goal_tick"];
-pub const UNATTENDED_ORIGINS: [&str; 4] = ["scheduled", "goal_tick", "trigger", "pr_review"];
-pub const OTHER_ORIGINS: [&str; 6] = [DEFAULT_ORIGIN, HOOK_ORIGIN, "cli", "tui", "messaging", "shadow"];
-
-/// What became of an event: `None` when it was applied.
-pub type Ignored = Option<Reason>;
+/// Of a line that a host posts, and of a wait's text when it is the row's line.
+pub const POSTED_CHARS_MAX: usize = 200;
+/// A turn keeps no more distinct facts, since its row carries them all.
+pub const FACTS_MAX: usize = 64;
+/// Of a conversation's `metadata` as JSON, since every read of its row carries it.
+pub const METADATA_BYTES_MAX: usize = 4096;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
-    pub conversation_id: String,
-    pub at_ms: Option<i64>,
+    pub conversation_id: ConversationId,
+    pub at: Option<Instant>,
     /// Among events of equal time, this one applies in the order received. True without `at`, and from adapters.
     pub by_receipt: bool,
-    pub event_id: Option<String>,
+    pub event_id: Option<EventId>,
     /// Claims the conversation, if it has no owner yet.
     pub owner: Owner,
+    /// The event is imported history: it causes no model call, attention, unread mark or webhook.
+    pub backfill: bool,
     pub body: Body,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Owner {
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub project_id: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub user_id: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Body {
-    Turn(String, Action),
+    Turn(TurnEvent),
     Message(Message),
-    Update(Update),
+    Update(Box<Update>),
     SessionEnded,
 }
 
 #[derive(Clone, Debug, PartialEq)]
+pub struct TurnEvent {
+    pub turn_id: TurnId,
+    /// From 1. An event that names none belongs to the first attempt, but cannot heal a restart of the service.
+    pub attempt: Option<u32>,
+    pub action: Action,
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub enum Action {
-    Start(Lease, Box<About>),
+    Start {
+        lease: Lease,
+        about: Box<About>,
+    },
     Pause(Lease),
     Resume,
     Renew,
+    /// The host came back. With a list, exactly those waits are open.
     Recover(Option<Vec<Wait>>),
     End(Box<End>),
     /// Any `lease.*` event that carries `agent`.
     AgentLease(EventType),
     Open(Wait),
-    Resolve(WaitKind, Option<String>),
+    /// Without an id, it closes every wait of its kind.
+    Resolve {
+        kind: WaitKind,
+        wait_id: Option<WaitId>,
+    },
+    /// A question that does not stop the clock. Only adapters send it.
+    Ask(Redacted),
     Round(Round),
     Tool(Tool),
-    Metadata(Metadata, Box<About>),
+    Metadata {
+        metadata: Metadata,
+        about: Box<About>,
+    },
+    Usage(Usage),
 }
 
 /// The descriptive fields of a turn.
@@ -117,8 +88,10 @@ pub enum Action {
 pub struct About {
     pub kind: LeaseKind,
     pub origin: Option<String>,
-    pub request: Option<String>,
-    pub task_id: Option<String>,
+    /// As it was sent, with whatever the host added to it.
+    pub request: Option<Redacted>,
+    pub task_id: Option<TaskId>,
+    /// Cleaned by [`files::clean`](super::turn::files::clean).
     pub cwd: Option<String>,
     pub ttl_ms: Option<i64>,
 }
@@ -126,31 +99,41 @@ pub struct About {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct End {
     pub state: Ending,
-    pub answer: Option<String>,
+    pub answer: Option<Redacted>,
     pub short_circuited: bool,
-    pub result: Option<String>,
-    pub error: Option<String>,
-    pub started_ms: Option<i64>,
+    /// The handler's own outcome line.
+    pub result: Option<Redacted>,
+    pub error: Option<Redacted>,
+    /// By giving it, the host vouches for the whole attempt.
+    pub started_at: Option<Instant>,
+    pub exit_code: Option<i64>,
+    pub output_tail: Option<Redacted>,
+    /// A cancelled turn that nobody meant to stop gets the attention `interrupted`.
+    pub needs_attention: bool,
     pub about: About,
 }
 
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Wait {
     pub kind: WaitKind,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub id: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub text: Option<String>,
+    pub id: Option<WaitId>,
+    pub text: Option<Redacted>,
+    /// When it closes by itself.
+    pub expires_at: Option<Instant>,
+    #[serde_with(skip_apply)]
+    #[serde(flatten)]
+    pub unknown: Unknown,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Round {
-    pub narration: Option<String>,
-    pub agent: Option<String>,
+    pub narration: Option<Redacted>,
+    pub agent: Option<Redacted>,
     /// The reason of the first gated call.
-    pub reason: Option<String>,
-    /// `tool_calls` was an explicit empty list.
-    pub calls_nothing: bool,
+    pub reason: Option<Redacted>,
+    /// `None` when the host said nothing of the calls.
+    pub tool_calls: Option<Vec<ToolCall>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -165,87 +148,213 @@ pub struct Tool {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Metadata {
     Activity {
-        text: String,
+        text: Redacted,
         provenance: Provenance,
-        agent: Option<String>,
+        agent: Option<Redacted>,
         pinned: bool,
     },
     Facts(BTreeMap<String, i64>),
     /// `None` when the text was a generic lifecycle string.
-    Outcome(Option<String>),
+    Outcome(Option<Redacted>),
+}
+
+/// What one or more model calls used.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Usage {
+    pub input_tokens: i64,
+    pub output_tokens: i64,
+    pub cached_tokens: i64,
+    /// In billionths of a dollar, so that sums are exact.
+    pub cost_nano_usd: Option<i64>,
+    pub model: Option<Redacted>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Message {
-    pub id: String,
+    pub id: MessageId,
     pub role: String,
-    /// JSON text. Shared, because a body can be tens of megabytes.
+    /// JSON text. It is shared, because a body can be tens of megabytes.
     pub content: Option<Arc<str>>,
     pub metadata: Option<Arc<str>>,
     pub streaming: bool,
-    pub turn_id: Option<String>,
+    pub turn_id: Option<TurnId>,
     /// The readable text of a whole assistant message.
-    pub reply: Option<String>,
+    pub reply: Option<Redacted>,
 }
 
-/// The outer `None` leaves a field alone; the inner one clears it.
+/// Changes to a conversation's own fields. The outer `None` leaves a field alone, and the inner one clears it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Update {
-    pub title: Option<Option<String>>,
-    pub project_id: Option<Option<String>>,
-    pub user_id: Option<Option<String>>,
+    pub title: Option<Option<Redacted>>,
+    pub project_id: Option<Option<ProjectId>>,
+    pub user_id: Option<Option<UserId>>,
     pub archived: Option<bool>,
+    pub pinned: Option<bool>,
+    pub tags: Option<Vec<Redacted>>,
+    /// It is merged by key, and a null removes its key. Its strings are redacted.
+    pub metadata: Option<Option<Map<String, Value>>>,
+    pub url: Option<Option<Redacted>>,
+    pub acknowledge: bool,
     pub untimed_history: Option<bool>,
 }
 
-impl EventType {
-    pub fn needs_turn(self) -> bool {
-        !matches!(self, Self::MessageSaved | Self::ConversationUpdated | Self::SessionEnded)
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, IntoStaticStr, EnumIter)]
+pub enum EventType {
+    #[strum(serialize = "lease.started")]
+    LeaseStarted,
+    #[strum(serialize = "lease.paused")]
+    LeasePaused,
+    #[strum(serialize = "lease.resumed")]
+    LeaseResumed,
+    #[strum(serialize = "lease.renewed")]
+    LeaseRenewed,
+    #[strum(serialize = "lease.recovered")]
+    LeaseRecovered,
+    #[strum(serialize = "lease.ended")]
+    LeaseEnded,
+    #[strum(serialize = "question.asked")]
+    QuestionAsked,
+    #[strum(serialize = "approval.requested")]
+    ApprovalRequested,
+    #[strum(serialize = "review.requested")]
+    ReviewRequested,
+    #[strum(serialize = "question.resolved")]
+    QuestionResolved,
+    #[strum(serialize = "approval.resolved")]
+    ApprovalResolved,
+    #[strum(serialize = "review.resolved")]
+    ReviewResolved,
+    #[strum(serialize = "round")]
+    Round,
+    #[strum(serialize = "tool.finished")]
+    ToolFinished,
+    #[strum(serialize = "turn.metadata")]
+    TurnMetadata,
+    #[strum(serialize = "usage.recorded")]
+    UsageRecorded,
+    #[strum(serialize = "message.saved")]
+    MessageSaved,
+    #[strum(serialize = "conversation.updated")]
+    ConversationUpdated,
+    #[strum(serialize = "session.ended")]
+    SessionEnded,
+}
+
+/// Only a reply has a clock.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, IntoStaticStr, EnumIter)]
+#[strum(serialize_all = "snake_case")]
+pub enum LeaseKind {
+    #[default]
+    Reply,
+    Maintenance,
+    Subagent,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr, EnumIter)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Lease {
+    #[default]
+    Running,
+    Queued,
+    Paused,
+    #[serde(untagged)]
+    #[strum(transparent)]
+    Other(Word),
+}
+
+/// Of two ends at one moment, the one that stands later here counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr, EnumIter)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Ending {
+    #[default]
+    Finished,
+    Failed,
+    Cancelled,
+    Interrupted,
+    #[serde(untagged)]
+    #[strum(transparent)]
+    Other(Word),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, IntoStaticStr, EnumIter)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum WaitKind {
+    #[default]
+    Question,
+    Approval,
+    Review,
+    #[serde(untagged)]
+    #[strum(transparent)]
+    Other(Word),
+}
+
+/// Where a text came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, IntoStaticStr, EnumIter)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Provenance {
+    #[default]
+    Narration,
+    Tool,
+    Workflow,
+    Model,
+    Excerpt,
+    Wait,
+    /// A person corrected it.
+    Edited,
+    #[serde(untagged)]
+    #[strum(transparent)]
+    Other(Word),
 }
 
 impl Event {
     pub fn kind(&self) -> EventType {
-        use EventType as Type;
-        let by_kind = |kind: WaitKind, types: [Type; 3]| types[kind as usize];
         match &self.body {
-            Body::Message(_) => Type::MessageSaved,
-            Body::Update(_) => Type::ConversationUpdated,
-            Body::SessionEnded => Type::SessionEnded,
-            Body::Turn(_, action) => match action {
-                Action::Start(..) => Type::LeaseStarted,
-                Action::Pause(_) => Type::LeasePaused,
-                Action::Resume => Type::LeaseResumed,
-                Action::Renew => Type::LeaseRenewed,
-                Action::Recover(_) => Type::LeaseRecovered,
-                Action::End(_) => Type::LeaseEnded,
-                Action::AgentLease(kind) => *kind,
-                Action::Open(wait) => {
-                    by_kind(wait.kind, [Type::QuestionAsked, Type::ApprovalRequested, Type::ReviewRequested])
-                }
-                Action::Resolve(kind, _) => {
-                    by_kind(*kind, [Type::QuestionResolved, Type::ApprovalResolved, Type::ReviewResolved])
-                }
-                Action::Round(_) => Type::Round,
-                Action::Tool(_) => Type::ToolFinished,
-                Action::Metadata(..) => Type::TurnMetadata,
-            },
+            Body::Turn(event) => event.action.kind(),
+            Body::Message(_) => EventType::MessageSaved,
+            Body::Update(_) => EventType::ConversationUpdated,
+            Body::SessionEnded => EventType::SessionEnded,
         }
     }
 
-    pub fn turn_id(&self) -> Option<&str> {
+    pub fn turn_id(&self) -> Option<&TurnId> {
         match &self.body {
-            Body::Turn(turn_id, _) => Some(turn_id),
-            Body::Message(message) => message.turn_id.as_deref(),
+            Body::Turn(event) => Some(&event.turn_id),
+            Body::Message(message) => message.turn_id.as_ref(),
             Body::Update(_) | Body::SessionEnded => None,
         }
     }
 }
 
 impl Action {
+    pub fn kind(&self) -> EventType {
+        match self {
+            Self::Start { .. } => EventType::LeaseStarted,
+            Self::Pause(_) => EventType::LeasePaused,
+            Self::Resume => EventType::LeaseResumed,
+            Self::Renew => EventType::LeaseRenewed,
+            Self::Recover(_) => EventType::LeaseRecovered,
+            Self::End(_) => EventType::LeaseEnded,
+            Self::AgentLease(kind) => *kind,
+            Self::Open(Wait { kind: WaitKind::Approval, .. }) => EventType::ApprovalRequested,
+            Self::Open(Wait { kind: WaitKind::Review, .. }) => EventType::ReviewRequested,
+            Self::Open(_) | Self::Ask(_) => EventType::QuestionAsked,
+            Self::Resolve { kind: WaitKind::Approval, .. } => EventType::ApprovalResolved,
+            Self::Resolve { kind: WaitKind::Review, .. } => EventType::ReviewResolved,
+            Self::Resolve { .. } => EventType::QuestionResolved,
+            Self::Round(_) => EventType::Round,
+            Self::Tool(_) => EventType::ToolFinished,
+            Self::Metadata { .. } => EventType::TurnMetadata,
+            Self::Usage(_) => EventType::UsageRecorded,
+        }
+    }
+
     pub fn about(&self) -> Option<&About> {
         match self {
-            Self::Start(_, about) | Self::Metadata(_, about) => Some(about),
+            Self::Start { about, .. } | Self::Metadata { about, .. } => Some(about),
             Self::End(end) => Some(&end.about),
             _ => None,
         }

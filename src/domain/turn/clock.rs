@@ -1,314 +1,243 @@
-//! One turn's clock: a fold over its marks in time order.
+//! One turn's clock. It takes marks in any order, and says when its [`Run`] must be folded again from all of them.
 //!
-//! A mark in order folds in O(1). A late one refolds the turn's marks, which is what makes the result independent of
-//! the order of arrival. Plain work (renewals, rounds, tools) leaves a mark only where it changes the fold.
+//! A mark in order costs one step. A late one costs a replay, which is what makes the result independent of the order
+//! of arrival. Plain work (renewals, rounds, tools) costs neither unless it changes the result.
 
 use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 
-use super::document;
-use super::event::{Ending, Lease, Wait, WaitKind};
-use super::listed::listed;
-use super::tally::{Meter, Tally};
+use super::marks::{Attempt, Mark, Moment, Step};
+use super::run::{Ended, Interval, Run};
+use crate::base::time::Instant;
+use crate::domain::document::{Unknown, is_default};
 
-listed!(
-    /// Queued, running, paused and waiting are live. Idle is a conversation with no turn. Later releases may add values.
-    State {
-        Idle = "idle",
-        Queued = "queued",
-        Running = "running",
-        Paused = "paused",
-        Waiting = "waiting",
-        Finished = "finished",
-        Failed = "failed",
-        Cancelled = "cancelled",
-        Interrupted = "interrupted",
-    }
-);
-listed!(Phase { Running = "running", Waiting = "waiting", Paused = "paused", Queued = "queued", Lost = "lost" });
+/// Takeovers that are remembered. An event of a still older attempt is stored, and a replay then passes over it.
+const TAKEOVERS_MAX: usize = 32;
 
-impl State {
-    pub fn is_live(self) -> bool {
-        matches!(self, Self::Queued | Self::Running | Self::Paused | Self::Waiting)
-    }
+/// The first event of an attempt after the first.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Takeover {
+    attempt: Attempt,
+    moment: Moment,
 }
 
-/// A time, then a receipt number that orders events which gave no time of their own. It is 0 for those that did.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Moment(pub i64, pub i64);
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Mark(pub Moment, pub Step);
-
-/// In the order that applies at equal times.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Step {
-    Start(Lease),
-    /// The `started_at` of an end, by which the host vouches for the whole turn.
-    Vouch,
-    Work,
-    Recover(Option<Vec<Wait>>),
-    Open(Wait),
-    Pause(Lease),
-    Resume,
-    Resolve(WaitKind, Option<String>),
-    End(Reverse<Ending>),
-    /// The lease was given up. One that was not running is known to have lasted until this time.
-    Lose(i64),
+/// A loss that a restart of the service caused.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Cut {
+    moment: Moment,
+    until: Instant,
+    /// An event received before this proves that the lease never lapsed.
+    heals_before: Instant,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Interval {
-    pub phase: Phase,
-    pub from_ms: i64,
-    /// `None` while it lasts.
-    pub to_ms: Option<i64>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct OpenWait {
-    pub wait: Wait,
-    pub opened_ms: i64,
-}
-
-document!(Clock {
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Clock {
     pub mark_count: i64,
     /// The time of the latest event, marked or not.
-    pub latest_ms: i64,
+    #[serde(rename = "latest_ms")]
+    latest_at: Instant,
+    /// The latest mark that the run has taken.
     last: Option<Mark>,
-    vouched: bool,
+    /// Some time was lost or lies between attempts, so the exact time of plain work matters.
     has_loss: bool,
+    /// Rising in both attempt and moment.
+    takeovers: Vec<Takeover>,
+    cut: Option<Cut>,
     pub run: Run,
-});
+    #[serde_with(skip_apply)]
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
 
-document!(
-    /// The state that the marks fold into.
-    Run {
-        pub opened: Option<Moment>,
-        /// When the lease first left `queued`.
-        pub left: Option<Moment>,
-        pub started: bool,
-        pub ended: Option<(Moment, Ending)>,
-        pub waits: Vec<OpenWait>,
-        lease: Lease,
-        /// Set while the lease is lost: the phase it was in, and how long that is known to have lasted.
-        lost: Option<(Phase, i64)>,
-        lost_time: bool,
-        since_ms: i64,
-        proof_ms: i64,
-        running_ms: i64,
-        waiting_ms: i64,
-    }
-);
+/// Whether the run is up to date after a mark.
+#[derive(Clone, Copy, PartialEq)]
+#[must_use]
+pub enum Taken {
+    InOrder,
+    NeedsReplay,
+}
 
 impl Clock {
-    /// No event may be dated before this by the service itself.
-    pub fn floor_ms(&self) -> i64 {
-        self.latest_ms.max(self.last.as_ref().map_or(0, |mark| mark.0.0))
+    /// The highest attempt seen.
+    pub fn attempt(&self) -> Attempt {
+        self.takeovers.last().map_or(Attempt::FIRST, |takeover| takeover.attempt)
     }
 
-    /// Whether work at this time changes the fold: it opens the turn, or bears on a loss.
-    pub fn marks_work(&self, at_ms: i64) -> bool {
-        let opens = self.run.opened.is_none_or(|opened| !self.run.started && at_ms < opened.0);
-        let precedes_a_mark = self.last.as_ref().is_some_and(|mark| at_ms <= mark.0.0);
-        opens || self.has_loss && (precedes_a_mark || self.run.lost.is_some() && self.run.ended.is_none())
+    /// The first event of the highest attempt.
+    pub fn attempt_began(&self) -> Option<Moment> {
+        self.takeovers.last().map(|takeover| takeover.moment).or(self.run.opened)
     }
 
-    /// Whether [`Self::add`] needs the turn's earlier marks for this one.
-    pub fn refolds_for(&self, mark: &Mark) -> bool {
-        self.last.as_ref().is_some_and(|last| mark <= last) || mark.1 == Step::Vouch && self.has_loss
+    /// Whether a higher attempt had taken over before this moment.
+    pub fn supersedes(&self, attempt: Attempt, moment: Moment) -> bool {
+        self.takeovers.iter().any(|takeover| takeover.attempt > attempt && takeover.moment < moment)
     }
 
-    /// Folds a mark in, and returns the marks to store for it: none for a repeat.
-    pub fn add(&mut self, mark: Mark, earlier: &[&Mark]) -> Vec<Mark> {
-        let refolds = self.refolds_for(&mark);
-        if refolds && earlier.contains(&&mark) {
-            return Vec::new();
+    /// The service itself never dates an event before this.
+    pub fn floor(&self) -> Instant {
+        self.last.as_ref().map_or(self.latest_at, |last| last.moment.at.max(self.latest_at))
+    }
+
+    /// Whether [`Self::take`] will ask for a replay, so that the stored marks must be at hand.
+    pub fn needs_replay_for(&self, mark: &Mark) -> bool {
+        if self.passes_over(mark) {
+            return false;
         }
-        let mut added = Vec::with_capacity(1);
-        if matches!(mark.1, Step::Recover(_) | Step::Lose(_)) {
+        let is_late = self.last.as_ref().is_some_and(|last| mark <= last);
+        let undoes_losses = self.has_loss && matches!(mark.step, Step::Vouch | Step::Heal(_));
+        let splits_plain_work = self.is_a_break(mark) && mark.moment.at < self.latest_at;
+        is_late || undoes_losses || splits_plain_work
+    }
+
+    /// Takes a mark, and adds to `new_marks` what must be stored for it.
+    pub fn take(&mut self, mark: Mark, new_marks: &mut Vec<Mark>) -> Taken {
+        let at = mark.moment.at;
+        if self.passes_over(&mark) {
+            // A takeover may yet arrive that is dated just after this work, and would then keep the time up to it.
+            if mark.moment.is_dated_by_host() && at != self.latest_at {
+                self.mark_count += 1;
+                new_marks.push(mark);
+            }
+            self.latest_at = self.latest_at.max(at);
+            return Taken::InOrder;
+        }
+
+        let taken = if self.needs_replay_for(&mark) { Taken::NeedsReplay } else { Taken::InOrder };
+        if self.is_a_break(&mark) {
             self.has_loss = true;
-            // A loss keeps the time up to the latest event, so that event needs a mark now.
-            let unmarked = self.last.as_ref().is_some_and(|last| last.0.0 < self.latest_ms);
-            if unmarked && self.latest_ms <= mark.0.0 {
-                added.push(Mark(Moment(self.latest_ms, 0), Step::Work));
+            // A break keeps the time up to the latest event, so that event needs a mark now.
+            let is_unmarked = self.last.as_ref().is_some_and(|last| last.moment.at < self.latest_at);
+            if is_unmarked && self.latest_at <= at {
+                let work = Mark { moment: Moment::dated(self.latest_at), step: Step::Work, attempt: self.attempt() };
+                self.keep(work, taken, new_marks);
             }
         }
-        self.vouched |= mark.1 == Step::Vouch;
-        if !matches!(mark.1, Step::Lose(_)) {
-            self.latest_ms = self.latest_ms.max(mark.0.0);
+        if mark.attempt > self.attempt() {
+            // The earlier attempt may have sent later events, which no longer count.
+            self.latest_at = at;
+            self.cut = None;
+            if taken == Taken::NeedsReplay {
+                self.run.ended = None;
+            }
+        } else if !matches!(mark.step, Step::Lose(_) | Step::Heal(_)) {
+            self.latest_at = self.latest_at.max(at);
         }
-        added.push(mark);
-        self.mark_count += added.len() as i64;
-        if refolds {
-            self.run = replay(earlier.iter().copied().chain(&added).collect(), &mut |_| {});
-        } else {
-            added.iter().for_each(|mark| self.run.step(mark, self.vouched, &mut |_| {}));
-        }
-        self.last = self.last.take().max(added.last().cloned());
-        added
+        self.note_takeover(&mark);
+        self.keep(mark, taken, new_marks);
+        taken
     }
 
-    /// The mark that gives up the lease now. `dated_ms` is the time of the `session.ended` that does so, if one does.
-    pub fn loss(&self, dated_ms: Option<i64>, now_ms: i64) -> Mark {
-        let at_ms = self.floor_ms().max(dated_ms.unwrap_or(0));
-        let receipt = self.last.as_ref().filter(|last| last.0.0 == at_ms).map_or(0, |last| last.0.1);
-        Mark(Moment(at_ms, receipt), Step::Lose(at_ms.max(dated_ms.unwrap_or(now_ms))))
+    /// Folds the run again. Repeats are removed from `new_marks`.
+    pub fn replay(&mut self, stored: &[Mark], new_marks: &mut Vec<Mark>) {
+        let mut marks: Vec<&Mark> = stored.iter().collect();
+        marks.sort();
+        new_marks.sort();
+        new_marks.dedup();
+        new_marks.retain(|mark| marks.binary_search(&mark).is_err());
+        self.mark_count = (stored.len() + new_marks.len()) as i64;
+        marks.extend(new_marks.iter());
+        marks.sort();
+        marks.dedup();
+        self.run = Run::replay(&marks, &mut Vec::new());
+    }
+
+    /// The mark that gives up the lease. `ended_at` is the date of the `session.ended` that does so, if one does.
+    pub fn loss(&self, ended_at: Option<Instant>, now: Instant) -> Mark {
+        let at = self.floor().max(ended_at.unwrap_or_default());
+        let mut moment = Moment::dated(at);
+        let mut until = at.max(ended_at.unwrap_or(now));
+        if let Some(last) = self.last.as_ref().filter(|last| last.moment.at == at) {
+            moment = last.moment;
+            // The lease is live, so that loss was healed. This one must not be taken for a repeat of it.
+            if let Step::Lose(healed_until) = last.step {
+                until = until.max(healed_until.plus_ms(1));
+            }
+        }
+        Mark { moment, step: Step::Lose(until), attempt: self.attempt() }
+    }
+
+    /// Remembers that a restart of the service caused this loss.
+    pub fn note_cut(&mut self, loss: &Mark, heals_before: Instant) {
+        if let Step::Lose(until) = loss.step {
+            self.cut = Some(Cut { moment: loss.moment, until, heals_before });
+        }
+    }
+
+    /// The mark that takes back a restart's loss, if an event of this attempt, received now, proves it wrong.
+    pub fn healing(&self, attempt: Attempt, now: Instant) -> Option<Mark> {
+        let cut = self.cut.filter(|cut| attempt == self.attempt() && now < cut.heals_before)?;
+        Some(Mark { moment: cut.moment, step: Step::Heal(cut.until), attempt })
+    }
+
+    /// Whether this is plain work that cannot change the run: it neither opens the turn nor bears on a loss.
+    fn passes_over(&self, mark: &Mark) -> bool {
+        if mark.step != Step::Work || mark.attempt != self.attempt() {
+            return false;
+        }
+        let run = &self.run;
+        let opens = run.opened.is_none_or(|opened| !run.started && mark.moment.at < opened.at);
+        let precedes_a_mark = self.last.as_ref().is_some_and(|last| mark.moment.at <= last.moment.at);
+        let revives = run.lost.is_some() && run.ended.is_none();
+        let bears_on_a_loss = self.has_loss && (precedes_a_mark || revives);
+        !opens && !bears_on_a_loss
+    }
+
+    /// Whether the time before this mark counts only up to the last sign of life.
+    fn is_a_break(&self, mark: &Mark) -> bool {
+        matches!(mark.step, Step::Recover(_) | Step::Lose(_)) || mark.attempt > self.attempt()
+    }
+
+    fn note_takeover(&mut self, mark: &Mark) {
+        let is_known = |known: &Takeover| known.attempt >= mark.attempt && known.moment <= mark.moment;
+        if mark.attempt == Attempt::FIRST || self.takeovers.iter().any(is_known) {
+            return;
+        }
+        self.takeovers.retain(|known| known.attempt > mark.attempt || known.moment < mark.moment);
+        self.takeovers.push(Takeover { attempt: mark.attempt, moment: mark.moment });
+        self.takeovers.sort_by_key(|takeover| takeover.attempt);
+        if self.takeovers.len() > TAKEOVERS_MAX {
+            self.takeovers.remove(0);
+        }
+    }
+
+    fn keep(&mut self, mark: Mark, taken: Taken, new_marks: &mut Vec<Mark>) {
+        match (taken, &mark.step) {
+            (Taken::InOrder, _) => self.run.step(&mark, &mut Vec::new()),
+            // A long turn replays once for each batch. Until then, the rules that follow must know which end counts.
+            (Taken::NeedsReplay, Step::End(Reverse(ending))) if mark.attempt == self.attempt() => {
+                let is_earliest = |ended: Ended| (mark.moment, Reverse(*ending)) < (ended.moment, Reverse(ended.ending));
+                if self.run.ended.is_none_or(is_earliest) {
+                    self.run.ended = Some(Ended { moment: mark.moment, ending: *ending });
+                }
+            }
+            (Taken::NeedsReplay, Step::Heal(_)) => self.cut = None,
+            (Taken::NeedsReplay, _) => {}
+        }
+        if self.last.as_ref().is_none_or(|last| *last < mark) {
+            self.last = Some(mark.clone());
+        }
+        self.mark_count += 1;
+        new_marks.push(mark);
     }
 }
 
-fn replay(mut marks: Vec<&Mark>, closed: &mut dyn FnMut(Interval)) -> Run {
-    marks.sort();
-    let vouched = marks.iter().any(|mark| mark.1 == Step::Vouch);
-    let mut run = Run::default();
-    marks.into_iter().for_each(|mark| run.step(mark, vouched, closed));
-    run
-}
-
-/// The turn's timeline, with neighbours of one phase joined.
+/// A turn's timeline, with neighbours of one phase joined.
 pub fn intervals(marks: &[Mark]) -> Vec<Interval> {
+    let mut sorted: Vec<&Mark> = marks.iter().collect();
+    sorted.sort();
+    sorted.dedup();
     let mut parts = Vec::new();
-    let run = replay(marks.iter().collect(), &mut |part| parts.push(part));
-    let last = |phase, to_ms| Interval { phase, from_ms: run.since_ms, to_ms };
-    match run.lost {
-        _ if run.ended.is_some() || run.opened.is_none() => {}
-        Some((phase, until_ms)) => parts.push(last(phase, Some(until_ms))),
-        None => parts.push(last(run.phase(), None)),
-    }
-    let opened_ms = run.opened.map_or(0, |opened| opened.0);
-    parts.retain(|part| part.from_ms >= opened_ms && part.to_ms != Some(part.from_ms));
-    parts.dedup_by(|next, kept| {
-        let joins = next.phase == kept.phase;
-        kept.to_ms = if joins { next.to_ms } else { kept.to_ms };
-        joins
-    });
-    parts
-}
+    let run = Run::replay(&sorted, &mut parts);
+    parts.extend(run.last_interval().filter(|last| last.to != Some(last.from)));
 
-impl Run {
-    fn step(&mut self, Mark(moment, step): &Mark, vouched: bool, closed: &mut dyn FnMut(Interval)) {
-        let at_ms = moment.0;
-        if self.ended.is_some() {
-            return;
-        }
-        let starts = matches!(step, Step::Start(_) | Step::Vouch) && !self.started;
-        if starts || self.opened.is_none() {
-            // Time before the start does not count, but a wait opened before it is still open.
-            let waits = std::mem::take(&mut self.waits);
-            let lease = if let Step::Start(lease) = step { *lease } else { Lease::Running };
-            let opened = Some(*moment);
-            *self = Self { opened, started: starts, lease, waits, since_ms: at_ms, proof_ms: at_ms, ..Self::default() };
-            self.left = opened.filter(|_| lease != Lease::Queued);
-        }
-        if let Step::Lose(until_ms) = step {
-            if !vouched && self.lost.is_none() {
-                self.lose(*until_ms, closed);
-                self.waits.clear();
-            }
-            return;
-        }
-        if matches!(step, Step::Recover(_)) && !vouched && self.lost.is_none() && self.phase() == Phase::Running {
-            self.lose(at_ms, closed);
-        }
-        if let Some((phase, until_ms)) = self.lost.take() {
-            self.close(phase, until_ms.min(at_ms), closed);
-            self.close(Phase::Lost, at_ms, closed);
-        }
-        self.close(self.phase(), at_ms, closed);
-        self.proof_ms = at_ms;
-        self.change(*moment, step);
-        if self.lease != Lease::Queued {
-            self.left.get_or_insert(*moment);
+    let mut joined: Vec<Interval> = Vec::new();
+    for part in parts {
+        match joined.last_mut() {
+            Some(previous) if previous.phase == part.phase => previous.to = part.to,
+            _ => joined.push(part),
         }
     }
-
-    fn change(&mut self, moment: Moment, step: &Step) {
-        let same = |open: &OpenWait, wait: &Wait| open.wait.kind == wait.kind && open.wait.id == wait.id;
-        let opening = match step {
-            Step::Open(wait) => std::slice::from_ref(wait),
-            Step::Recover(Some(waits)) => {
-                self.waits.retain(|open| waits.iter().any(|wait| same(open, wait)));
-                waits
-            }
-            _ => &[],
-        };
-        for wait in opening {
-            match self.waits.iter_mut().find(|open| same(open, wait)) {
-                Some(open) => open.wait.text = open.wait.text.take().or_else(|| wait.text.clone()),
-                None => self.waits.push(OpenWait { wait: wait.clone(), opened_ms: moment.0 }),
-            }
-        }
-        match step {
-            Step::Pause(lease) => self.lease = *lease,
-            Step::Resume => self.lease = Lease::Running,
-            Step::Resolve(kind, id) => {
-                self.waits.retain(|open| open.wait.kind != *kind || id.is_some() && open.wait.id != *id);
-            }
-            Step::End(Reverse(ending)) => {
-                self.ended = Some((moment, *ending));
-                self.waits.clear();
-            }
-            _ => {}
-        }
-    }
-
-    fn lose(&mut self, until_ms: i64, closed: &mut dyn FnMut(Interval)) {
-        let phase = self.phase();
-        if phase == Phase::Running {
-            self.close(phase, self.proof_ms, closed);
-            self.lost_time = true;
-        }
-        self.lost = Some((if phase == Phase::Running { Phase::Lost } else { phase }, until_ms));
-    }
-
-    fn close(&mut self, phase: Phase, to_ms: i64, closed: &mut dyn FnMut(Interval)) {
-        match phase {
-            Phase::Running => self.running_ms += to_ms - self.since_ms,
-            Phase::Waiting => self.waiting_ms += to_ms - self.since_ms,
-            _ => {}
-        }
-        closed(Interval { phase, from_ms: self.since_ms, to_ms: Some(to_ms) });
-        self.since_ms = to_ms;
-    }
-
-    fn phase(&self) -> Phase {
-        match self.lease {
-            _ if !self.waits.is_empty() => Phase::Waiting,
-            Lease::Running => Phase::Running,
-            Lease::Queued => Phase::Queued,
-            Lease::Paused => Phase::Paused,
-        }
-    }
-
-    pub fn state(&self) -> State {
-        match (self.ended.map(|(_, ending)| ending), self.phase()) {
-            (Some(Ending::Finished), _) => State::Finished,
-            (Some(Ending::Failed), _) => State::Failed,
-            (Some(Ending::Cancelled), _) => State::Cancelled,
-            (Some(Ending::Interrupted), _) | (None, Phase::Lost) => State::Interrupted,
-            _ if self.opened.is_none() => State::Idle,
-            _ if self.lost.is_some() => State::Interrupted,
-            (None, Phase::Running) => State::Running,
-            (None, Phase::Waiting) => State::Waiting,
-            (None, Phase::Paused) => State::Paused,
-            (None, Phase::Queued) => State::Queued,
-        }
-    }
-
-    pub fn tally(&self) -> Tally {
-        let state = self.state();
-        let open_since = |wanted| (state == wanted).then_some(self.since_ms);
-        let waited_ms = match self.lost {
-            Some((Phase::Waiting, until_ms)) => until_ms - self.since_ms,
-            _ => 0,
-        };
-        Tally {
-            turns: 1,
-            incomplete: (!self.started || self.lost_time).into(),
-            running: Meter::new(self.running_ms, open_since(State::Running)),
-            waiting: Meter::new(self.waiting_ms + waited_ms, open_since(State::Waiting)),
-        }
-    }
+    joined
 }

@@ -4,37 +4,44 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::event::Tool;
-use super::text::head;
+use crate::base::digest::digest;
+use crate::base::text::head;
+use crate::domain::event::Tool;
 
 /// The longest path that common file systems accept.
 pub const PATH_CHARS_MAX: usize = 4096;
-/// Keeps a name within the size of an index entry.
-const NAME_CHARS_MAX: usize = 64;
+/// Keeps a key within the size of an index entry.
+const TOOL_CHARS_MAX: usize = 64;
 
 /// One way in which a write was spelled. A turn keeps each, because its `cwd` may arrive after its writes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Write {
-    /// What every spelling of one file has in common, and so what they are looked up by.
-    pub name: String,
-    /// `None` for a write that named no path, which counts once per tool.
+    /// Equal for two writes exactly when they count as one file.
+    #[serde(rename = "name")]
+    pub key: String,
+    /// `None` for a write that named no path, which counts once for each tool.
     pub path: Option<String>,
 }
 
 impl Write {
-    pub fn of(tool: &Tool) -> Self {
-        let path = tool.path.clone();
-        let name = match &path {
-            Some(path) => head(path.rsplit('/').next().unwrap_or_default(), NAME_CHARS_MAX).into(),
-            None => format!("/{}", head(&tool.name, NAME_CHARS_MAX)),
+    pub fn of(tool: &Tool, cwd: Option<&str>) -> Self {
+        let key = match &tool.path {
+            Some(path) => key_of(path, cwd),
+            None => format!("/{}", head(&tool.name, TOOL_CHARS_MAX)),
         };
-        Self { name, path }
+        Self { key, path: tool.path.clone() }
     }
 
-    /// Equal for two writes exactly when they count as one.
-    pub fn identity(&self, cwd: Option<&str>) -> (&str, Option<String>) {
-        (&self.name, self.path.as_deref().map(|path| resolve(path, cwd)))
+    /// Gives it the key that it has under another working directory.
+    pub fn move_under(&mut self, cwd: Option<&str>) {
+        if let Some(path) = &self.path {
+            self.key = key_of(path, cwd);
+        }
     }
+}
+
+fn key_of(path: &str, cwd: Option<&str>) -> String {
+    format!("{:016x}", digest(&[&resolve(path, cwd)]))
 }
 
 /// The distinct paths, sorted.
@@ -59,7 +66,9 @@ pub fn clean(path: &str) -> String {
     for part in rest.split('/') {
         match part {
             "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            ".." if parts.last().is_some_and(|last| *last != "..") => {
+                parts.pop();
+            }
             ".." if !root.is_empty() => {}
             _ => parts.push(part),
         }

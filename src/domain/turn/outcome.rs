@@ -1,113 +1,207 @@
 //! A turn's outcome line: whether to ask for one, which line wins, and why there is none.
 
+use std::cmp::Reverse;
+
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use strum::{EnumIter, IntoStaticStr};
 
-use super::clock::State;
-use super::event::{Provenance, SCHEDULED_ORIGINS};
-use super::job::{Failure, JobKind, JobResult};
-use super::listed::listed;
-use super::{digest, document, text};
-use crate::config::Settings;
+use super::marks::Moment;
+use crate::base::digest::digest;
+use crate::base::redacted::Redacted;
+use crate::base::secrets::Secrets;
+use crate::base::time::Instant;
+use crate::base::word::Word;
+use crate::domain::document::{Unknown, is_default};
+use crate::domain::event::Provenance;
+use crate::domain::policy::LinePolicy;
+use crate::domain::state::State;
+use crate::domain::words::excerpt;
 
-pub const OUTCOME_CHARS_MAX: usize = 90;
-/// What is kept of a reply for prompts. Fits a 4,096-token window beside the rest of the prompt in most languages.
-pub const REPLY_CHARS_MAX: usize = 6000;
+/// Where the outcome line is, or why there is none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, EnumIter)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum OutcomeStatus {
+    Pending,
+    Published,
+    Cancelled,
+    Interrupted,
+    QuietOrigin,
+    Disabled,
+    ShortCircuited,
+    NoAnswer,
+    Stale,
+    Budget,
+    Timeout,
+    ModelError,
+    Secret,
+    Empty,
+    #[serde(untagged)]
+    #[strum(transparent)]
+    Other(Word),
+}
 
-listed!(
-    /// Where the outcome line is, or why there is none. Later releases may add values.
-    OutcomeStatus {
-        Pending = "pending",
-        Published = "published",
-        Cancelled = "cancelled",
-        Interrupted = "interrupted",
-        QuietOrigin = "quiet_origin",
-        Disabled = "disabled",
-        ShortCircuited = "short_circuited",
-        NoAnswer = "no_answer",
-        Stale = "stale",
-        Budget = "budget",
-        Timeout = "timeout",
-        ModelError = "model_error",
-        Secret = "secret",
-        Empty = "empty",
+/// Why a job gave no text.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    pub status: OutcomeStatus,
+    /// The cause in a sentence.
+    pub detail: Redacted,
+    /// The cause may go away by itself, as an outage does.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_passing: bool,
+}
+
+impl Failure {
+    /// Whether calling again could give another result.
+    pub fn leaves_a_job(&self) -> bool {
+        matches!(self.status, OutcomeStatus::Budget | OutcomeStatus::Timeout | OutcomeStatus::ModelError)
     }
-);
+}
 
 /// One line on what a turn came to.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OutcomeLine {
-    #[schema(example = "Restored the VAT line in the export")]
-    pub text: String,
+    pub text: Redacted,
     pub provenance: Provenance,
 }
 
-document!(Outcome {
+/// Which of several texts is the turn's reply. The highest wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(from = "StoredRank", into = "StoredRank")]
+pub enum ReplyRank {
+    FromMessage {
+        at: Instant,
+        number: i64,
+    },
+    /// An end's `answer` beats any message, and the earliest end is the one that counts.
+    FromEnd(Reverse<Moment>),
+}
+
+/// Whether it is from an end, then its time and its number, both negated for an end.
+type StoredRank = (bool, i64, i64);
+
+impl From<StoredRank> for ReplyRank {
+    fn from((is_from_end, at_ms, number): StoredRank) -> Self {
+        if is_from_end {
+            Self::FromEnd(Reverse(Moment { at: Instant::from_unix_ms(-at_ms), receipt: -number }))
+        } else {
+            Self::FromMessage { at: Instant::from_unix_ms(at_ms), number }
+        }
+    }
+}
+
+impl From<ReplyRank> for StoredRank {
+    fn from(rank: ReplyRank) -> Self {
+        match rank {
+            ReplyRank::FromMessage { at, number } => (false, at.unix_ms(), number),
+            ReplyRank::FromEnd(Reverse(moment)) => (true, -moment.at.unix_ms(), -moment.receipt),
+        }
+    }
+}
+
+impl Default for ReplyRank {
+    fn default() -> Self {
+        Self::FromMessage { at: Instant::default(), number: 0 }
+    }
+}
+
+/// What the turn keeps of its reply. The text itself is stored beside it.
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    /// The text's fingerprint.
+    pub ticket: u64,
+    pub excerpt: Option<Redacted>,
+    /// The question that it ends on, if that needs an answer.
+    pub question: Option<Redacted>,
+    rank: ReplyRank,
+    #[serde_with(skip_apply)]
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
     pub line: Option<OutcomeLine>,
     pub status: Option<OutcomeStatus>,
     pub short_circuited: bool,
     pub reply: Option<Reply>,
     failure: Option<Failure>,
-    posted_ms: i64,
-});
-
-document!(Reply {
-    pub ticket: u64,
-    pub excerpt: Option<String>,
-    rank: ReplyRank,
-});
-
-/// An end's `answer` beats any message; among messages, the later time and then the later number wins.
-pub type ReplyRank = (bool, i64, i64);
+    #[serde(rename = "posted_ms")]
+    posted_at: Instant,
+    #[serde_with(skip_apply)]
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
 
 /// What the rest of the turn contributes to the decision.
 pub struct Situation<'a> {
     pub state: State,
     pub origin: &'a str,
-    pub stale: bool,
+    pub is_quiet: bool,
+    /// A newer turn has started.
+    pub is_stale: bool,
+    pub is_imported: bool,
 }
 
 impl Outcome {
     /// Takes a handler's own line.
-    pub fn post(&mut self, text: &str, at_ms: i64) {
-        if at_ms >= self.posted_ms {
-            self.posted_ms = at_ms;
-            self.line = Some(OutcomeLine { text: text.into(), provenance: Provenance::Workflow });
+    pub fn post(&mut self, text: &Redacted, at: Instant) {
+        if at >= self.posted_at {
+            self.posted_at = at;
+            self.line = Some(OutcomeLine { text: text.clone(), provenance: Provenance::Workflow });
         }
     }
 
     /// Returns whether this text is now the turn's reply, in place of another or of none.
-    pub fn offer_reply(&mut self, text: &str, rank: ReplyRank) -> bool {
+    pub fn offer_reply(&mut self, text: &str, rank: ReplyRank, request: Option<&str>, secrets: &Secrets) -> bool {
         let ticket = digest(&[text]);
-        match &mut self.reply {
-            Some(reply) if rank < reply.rank => return false,
-            Some(reply) if ticket == reply.ticket => {
+        if let Some(reply) = &mut self.reply {
+            if rank < reply.rank {
+                return false;
+            }
+            if ticket == reply.ticket {
                 reply.rank = rank;
                 return false;
             }
-            _ => self.reply = Some(Reply { ticket, excerpt: text::excerpt(text, OUTCOME_CHARS_MAX), rank }),
         }
+        let excerpt = excerpt::outcome(text, request, secrets);
+        let question = excerpt::question(text, secrets);
+        self.reply = Some(Reply { ticket, excerpt, question, rank, unknown: Unknown::new() });
         self.failure = None;
         self.drop_generated();
         true
     }
 
-    /// Takes a job's result. Returns whether it was still wanted.
-    pub fn generated(&mut self, ticket: u64, result: &JobResult) -> bool {
-        let asked = self.status == Some(OutcomeStatus::Pending) || self.has_failed_job();
-        let wanted = asked && self.reply.as_ref().is_some_and(|reply| reply.ticket == ticket);
-        match result {
-            JobResult::Line(text) if wanted => {
-                self.line = Some(OutcomeLine { text: text.clone(), provenance: Provenance::Model });
-            }
-            JobResult::Failed(failure) if wanted => self.failure = Some(failure.clone()),
-            _ => return false,
-        }
-        true
+    /// Forgets what earlier attempts came to. A message dated after `at` belongs to the new attempt, and stays.
+    pub fn start_over(&mut self, at: Instant) {
+        let is_new = |reply: &Reply| matches!(reply.rank, ReplyRank::FromMessage { at: saved_at, .. } if saved_at >= at);
+        *self = Self { reply: self.reply.take().filter(is_new), ..Self::default() };
     }
 
-    pub fn has_failed_job(&self) -> bool {
-        self.failure.as_ref().is_some_and(|failure| failure.leaves_a_job() && self.status == Some(failure.status))
+    /// The ticket of the reply that a model's line is wanted for, be it for the first time or after a failure.
+    pub fn wanted_ticket(&self) -> Option<u64> {
+        if self.is_pending() || self.failed_job().is_some() { Some(self.reply.as_ref()?.ticket) } else { None }
+    }
+
+    pub fn take_model_line(&mut self, text: Redacted) {
+        self.line = Some(OutcomeLine { text, provenance: Provenance::Model });
+        self.failure = None;
+    }
+
+    pub fn take_failure(&mut self, failure: Failure) {
+        self.failure = Some(failure);
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.status == Some(OutcomeStatus::Pending)
+    }
+
+    /// The failure of a job that can be retried.
+    pub fn failed_job(&self) -> Option<&Failure> {
+        self.failure.as_ref().filter(|failure| failure.leaves_a_job() && self.status == Some(failure.status))
     }
 
     pub fn retry(&mut self) {
@@ -115,44 +209,49 @@ impl Outcome {
     }
 
     /// Works out the status after any change to the turn. `Pending` asks for a job.
-    pub fn settle(&mut self, situation: &Situation, settings: &Settings) {
-        if settings.is_quiet(situation.origin) {
+    pub fn settle(&mut self, situation: &Situation, policy: &LinePolicy) {
+        if situation.is_quiet {
             self.line = None;
         } else if !matches!(situation.state, State::Finished | State::Failed) {
             self.drop_generated();
         }
-        self.status = match self.line {
-            Some(_) => Some(OutcomeStatus::Published),
-            None if situation.state.is_live() || situation.state == State::Idle => None,
-            None => Some(self.generate(situation, settings)),
+        self.status = if self.line.is_some() {
+            Some(OutcomeStatus::Published)
+        } else if situation.state.has_ended() {
+            Some(self.generate(situation, policy))
+        } else {
+            None
         };
     }
 
-    fn generate(&mut self, situation: &Situation, settings: &Settings) -> OutcomeStatus {
-        let summary = &settings.turn_summary;
-        let has_model = settings.has_model_for(JobKind::Outcome);
-        let skipped = !summary.summarize_scheduled_runs && SCHEDULED_ORIGINS.contains(&situation.origin);
-        let excerpt = self.reply.as_ref().map(|reply| &reply.excerpt);
-        match (situation.state, excerpt, &self.failure) {
-            (State::Cancelled, ..) => OutcomeStatus::Cancelled,
-            (State::Interrupted, ..) => OutcomeStatus::Interrupted,
-            _ if settings.is_quiet(situation.origin) => OutcomeStatus::QuietOrigin,
-            _ if !summary.outcome_summary || skipped || !has_model && !summary.excerpts => OutcomeStatus::Disabled,
-            _ if self.short_circuited => OutcomeStatus::ShortCircuited,
-            (_, None, _) => OutcomeStatus::NoAnswer,
-            (.., Some(failure)) => failure.status,
-            _ if situation.stale => OutcomeStatus::Stale,
-            _ if has_model => OutcomeStatus::Pending,
-            (_, Some(Some(text)), _) => {
-                self.line = Some(OutcomeLine { text: text.clone(), provenance: Provenance::Excerpt });
-                OutcomeStatus::Published
-            }
-            (_, Some(None), _) => {
-                let detail = "No model is set, and no sentence of the reply could stand in.".into();
-                self.failure = Some(Failure { status: OutcomeStatus::Empty, detail });
-                OutcomeStatus::Empty
-            }
+    fn generate(&mut self, situation: &Situation, policy: &LinePolicy) -> OutcomeStatus {
+        let uses_model = policy.has_model && !situation.is_imported;
+        let is_enabled = policy.outcomes && policy.generates_for(situation.origin) && (uses_model || policy.excerpts);
+        match situation.state {
+            State::Cancelled => return OutcomeStatus::Cancelled,
+            State::Interrupted => return OutcomeStatus::Interrupted,
+            _ if situation.is_quiet => return OutcomeStatus::QuietOrigin,
+            _ if !is_enabled => return OutcomeStatus::Disabled,
+            _ if self.short_circuited => return OutcomeStatus::ShortCircuited,
+            _ => {}
         }
+        let Some(reply) = &self.reply else { return OutcomeStatus::NoAnswer };
+        if let Some(failure) = &self.failure {
+            return failure.status;
+        }
+        if situation.is_stale && !situation.is_imported {
+            return OutcomeStatus::Stale;
+        }
+        if uses_model {
+            return OutcomeStatus::Pending;
+        }
+        if let Some(text) = &reply.excerpt {
+            self.line = Some(OutcomeLine { text: text.clone(), provenance: Provenance::Excerpt });
+            return OutcomeStatus::Published;
+        }
+        let detail = Redacted::trusted("No model was asked, and no sentence of the reply could stand in.");
+        self.failure = Some(Failure { status: OutcomeStatus::Empty, detail, is_passing: false });
+        OutcomeStatus::Empty
     }
 
     fn drop_generated(&mut self) {
@@ -165,7 +264,7 @@ impl Outcome {
             OutcomeStatus::Pending => "The model has been asked for the line.",
             OutcomeStatus::Published => match self.line.as_ref()?.provenance {
                 Provenance::Workflow => "The handler posted this line.",
-                Provenance::Excerpt => "No model is set, so a sentence of the reply stands in.",
+                Provenance::Excerpt => "No model was asked, so a sentence of the reply stands in.",
                 _ => "The model wrote this line.",
             },
             OutcomeStatus::Cancelled => "The turn was cancelled.",

@@ -1,0 +1,64 @@
+//! Everything that can change a conversation.
+
+use crate::base::id::{SummaryId, TaskId, TurnId, UserId};
+use crate::base::time::Instant;
+use crate::domain::event::{About, End, Event, Update};
+use crate::domain::job::{Job, JobReport};
+use crate::domain::owner::Owner;
+use crate::domain::schedule::Schedule;
+use crate::domain::session::notes::NotesEdit;
+
+#[derive(Clone, Debug)]
+pub enum Input {
+    Event(Box<Event>),
+    /// Like `conversation.updated`, but only for a conversation that exists.
+    Edit(Box<Update>),
+    MarkRead(UserId),
+    Delete,
+    SetSchedule(Box<ScheduleChange>),
+    RemoveSchedule,
+    Ping(Box<Ping>),
+    EditSummary { id: SummaryId, edit: Box<NotesEdit> },
+    DeleteSummary(SummaryId),
+    JobReport(Box<JobReport>),
+    /// Asks again for what a failed job did not deliver. If that is no longer wanted, the job is dropped.
+    RetryJob(Box<Job>),
+    /// Acts on every deadline that has passed. `up_since` is when the service last came back from being down or asleep.
+    Sweep { up_since: Instant },
+    /// The service has started, and takes every running lease for lost.
+    Restart,
+    /// Applies the retention settings.
+    Retire,
+    /// Does the next page of the conversation's chores.
+    Continue,
+    /// Brings a conversation of an earlier format up to date.
+    Upgrade,
+}
+
+#[derive(Clone, Debug)]
+pub struct ScheduleChange {
+    pub task_id: TaskId,
+    /// Claims the task's row, if it has no owner yet.
+    pub owner: Owner,
+    /// `None` keeps the stored schedule, so that a task can be paused without repeating it.
+    pub schedule: Option<Schedule>,
+    /// `None` keeps it as it is. The schedule's own `paused` is not read.
+    pub paused: Option<bool>,
+}
+
+/// A run's start or end, from a sender that keeps no state.
+#[derive(Clone, Debug)]
+pub struct Ping {
+    pub task_id: TaskId,
+    pub owner: Owner,
+    /// Pairs a start with its end when runs overlap.
+    pub run_id: Option<TurnId>,
+    pub signal: Signal,
+}
+
+/// The fold fills in the origin and the task, and dates an end's start from the run that it pairs with.
+#[derive(Clone, Debug)]
+pub enum Signal {
+    Start(About),
+    End(End),
+}
