@@ -1,1 +1,11 @@
-//! All SQL.
+//! All SQL. Each query is written once; the few real differences between SQLite and PostgreSQL are asked for by name.
+
+mod admin;
+mod commit;
+mod db;
+mod list;
+mod tables;
+
+#[cfg(test)]
+pub use db::testing;
+pub use db::{Access, Dialect, Error, Head, History, Page, Result, Store, describe};

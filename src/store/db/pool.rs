@@ -1,94 +1,141 @@
-//! SQLite connections, lent out one caller at a time.
+//! A pool of connections to either database.
 //!
-//! sqlx's pool pings a connection whenever it comes back. That is a trip to the connection's thread, which costs as
-//! much as a small query and would stand between any two commits.
+//! sqlx's own pool pings each connection that comes back, with no deadline. On SQLite that trip to the connection's
+//! thread would stand between any two commits, and on PostgreSQL a silent connection would keep its place for ever.
 
-use std::ops::{Deref, DerefMut};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
+use sqlx::postgres::PgConnectOptions;
 use sqlx::sqlite::SqliteConnectOptions;
-use sqlx::{ConnectOptions, Connection, SqliteConnection};
+use sqlx::{ConnectOptions, Connection as _, PgConnection, SqliteConnection};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::Result;
+use super::deadline::{Alarm, READ_DEADLINE, WRITE_DEADLINE, answer_within};
+use super::error::{Error, Result};
 
-/// How long a request waits for a connection before it gets a 503.
-const PATIENCE: Duration = Duration::from_secs(30);
+/// How long a request waits for a free connection before it gets a 503.
+const QUEUE_WAIT_MAX: Duration = Duration::from_secs(10);
+/// How long PostgreSQL may take to accept a connection, or to answer a ping.
+const CONNECT_WAIT_MAX: Duration = Duration::from_secs(3);
+/// A PostgreSQL connection that rested for longer is pinged first, because the server may have restarted meanwhile.
+const TRUSTED_REST: Duration = Duration::from_millis(50);
+/// SQLite looks at the alarm after this many steps of a statement, which take well under a millisecond.
+const ALARM_STEPS: i32 = 4000;
 
-type Idle = Arc<Mutex<Vec<SqliteConnection>>>;
+/// Every query here has an index to use. Left alone, the planner keeps the plan it chose while a table was empty.
+/// These are set after connecting, because PgBouncer refuses them as parameters of the connection.
+const POSTGRES_SESSION: &str = "SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; \
+    SET jit = off; SET idle_in_transaction_session_timeout = '30s'; SET client_min_messages = warning";
+
+pub enum Target {
+    Sqlite(Box<SqliteConnectOptions>),
+    Postgres(Box<PgConnectOptions>),
+}
+
+pub enum Driver {
+    Sqlite { connection: SqliteConnection, alarm: Alarm },
+    Postgres(PgConnection),
+}
+
+struct Resting {
+    driver: Driver,
+    since: Instant,
+}
 
 pub struct Pool {
-    options: Box<SqliteConnectOptions>,
+    target: Target,
     size: u32,
+    /// How long each statement may take.
+    pub deadline: Duration,
+    pub writes: bool,
     places: Arc<Semaphore>,
-    idle: Idle,
+    resting: Mutex<Vec<Resting>>,
 }
 
-pub struct Lease {
-    /// Taken only by `drop`.
-    connection: Option<SqliteConnection>,
-    /// `None` if it is not to be used again.
-    home: Option<Idle>,
-    _place: OwnedSemaphorePermit,
-}
-
-fn pop(idle: &Idle) -> Option<SqliteConnection> {
-    idle.lock().unwrap_or_else(PoisonError::into_inner).pop()
+/// The right to hold one of a pool's connections.
+pub struct Place {
+    pub pool: Arc<Pool>,
+    _permit: OwnedSemaphorePermit,
 }
 
 impl Pool {
     /// Connections are opened as they are needed.
-    pub fn new(options: SqliteConnectOptions, size: u32) -> Self {
-        Self { options: options.into(), size, places: Semaphore::new(size as usize).into(), idle: Idle::default() }
+    pub fn for_reading(target: Target, size: u32) -> Arc<Self> {
+        let places = Arc::new(Semaphore::new(size as usize));
+        Arc::new(Self { target, size, deadline: READ_DEADLINE, writes: false, places, resting: Mutex::default() })
+    }
+
+    pub fn for_writing(target: Target, size: u32) -> Arc<Self> {
+        let places = Arc::new(Semaphore::new(size as usize));
+        Arc::new(Self { target, size, deadline: WRITE_DEADLINE, writes: true, places, resting: Mutex::default() })
     }
 
     /// Callers are served in the order they came.
-    pub async fn acquire(&self) -> Result<Lease> {
-        let place = tokio::time::timeout(PATIENCE, self.places.clone().acquire_owned()).await;
-        let place = place.map_err(|_| sqlx::Error::PoolTimedOut)?.map_err(|_| sqlx::Error::PoolClosed)?;
-        let connection = match pop(&self.idle) {
-            Some(connection) => connection,
-            None => self.options.connect().await?,
+    pub async fn acquire(self: &Arc<Self>) -> Result<(Driver, Place)> {
+        let permit = match tokio::time::timeout(QUEUE_WAIT_MAX, self.places.clone().acquire_owned()).await {
+            Ok(Ok(permit)) => permit,
+            Ok(Err(_)) => return Err(Error::Unavailable("it is being closed".into())),
+            Err(_) => return Err(Error::Unavailable("every connection to it is busy".into())),
         };
-        Ok(Lease { connection: Some(connection), home: Some(self.idle.clone()), _place: place })
+        let driver = match self.reuse().await {
+            Some(driver) => driver,
+            None => self.connect().await?,
+        };
+        Ok((driver, Place { pool: self.clone(), _permit: permit }))
+    }
+
+    pub fn release(&self, driver: Driver) {
+        self.resting().push(Resting { driver, since: Instant::now() });
     }
 
     /// Waits for every connection to come back, and closes it.
     pub async fn close(&self) {
         let _all = self.places.acquire_many(self.size).await;
         self.places.close();
-        while let Some(connection) = pop(&self.idle) {
-            // Whatever was committed is on disk already.
-            let _ = connection.close().await;
+        let resting = std::mem::take(&mut *self.resting());
+        for Resting { driver, .. } in resting {
+            // Whatever was committed is on disk already, so a failure here loses nothing.
+            let _ = match driver {
+                Driver::Sqlite { connection, .. } => answer_within(None, connection.close()).await,
+                Driver::Postgres(connection) => answer_within(Some(CONNECT_WAIT_MAX), connection.close()).await,
+            };
         }
     }
-}
 
-impl Lease {
-    pub fn close_on_drop(&mut self) {
-        self.home = None;
+    async fn reuse(&self) -> Option<Driver> {
+        let Resting { mut driver, since } = self.resting().pop()?;
+        if let Driver::Postgres(connection) = &mut driver
+            && since.elapsed() > TRUSTED_REST
+            && answer_within(Some(CONNECT_WAIT_MAX), connection.ping()).await.is_err()
+        {
+            // What broke one has most likely broken the rest, and trying each would take as long again.
+            self.resting().clear();
+            return None;
+        }
+        Some(driver)
     }
-}
 
-impl Drop for Lease {
-    fn drop(&mut self) {
-        if let Some(home) = &self.home {
-            home.lock().unwrap_or_else(PoisonError::into_inner).extend(self.connection.take());
+    async fn connect(&self) -> Result<Driver> {
+        match &self.target {
+            Target::Sqlite(options) => {
+                let mut connection = options.connect().await?;
+                let alarm = Alarm::default();
+                let watched = alarm.clone();
+                connection.lock_handle().await?.set_progress_handler(ALARM_STEPS, move || !watched.has_rung());
+                Ok(Driver::Sqlite { connection, alarm })
+            }
+            Target::Postgres(options) => {
+                let mut connection = answer_within(Some(CONNECT_WAIT_MAX), options.connect()).await?;
+                let session = format!("{POSTGRES_SESSION}; SET statement_timeout = {}", self.deadline.as_millis());
+                let setup = sqlx::Executor::execute(&mut connection, sqlx::AssertSqlSafe(session));
+                answer_within(Some(CONNECT_WAIT_MAX), setup).await?;
+                Ok(Driver::Postgres(connection))
+            }
         }
     }
-}
 
-impl Deref for Lease {
-    type Target = SqliteConnection;
-
-    fn deref(&self) -> &SqliteConnection {
-        self.connection.as_ref().expect("a lease holds its connection until it is dropped")
-    }
-}
-
-impl DerefMut for Lease {
-    fn deref_mut(&mut self) -> &mut SqliteConnection {
-        self.connection.as_mut().expect("a lease holds its connection until it is dropped")
+    fn resting(&self) -> MutexGuard<'_, Vec<Resting>> {
+        self.resting.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -4,60 +4,112 @@ use std::sync::Arc;
 
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 
+use super::dialect::Dialect;
+use super::pools::Access;
 use super::sql::Sql;
-use super::{Access, Store};
+use super::store::Store;
 
+/// Runs each `async fn name(database: Database)` as two tests, `name::sqlite` and `name::postgres`.
+macro_rules! on_both_databases {
+    ($($name:ident),+ $(,)?) => {
+        $(mod $name {
+            #[tokio::test]
+            async fn sqlite() {
+                super::$name($crate::store::testing::Database::sqlite().await).await;
+            }
+
+            #[tokio::test]
+            #[ignore = "needs TEST_POSTGRES_URL"]
+            async fn postgres() {
+                super::$name($crate::store::testing::Database::postgres().await).await;
+            }
+        })+
+    };
+}
+pub(crate) use on_both_databases;
+
+/// A place for a database, which is removed when this is dropped.
+pub struct Scratch {
+    /// What the `database` setting would be.
+    pub url: String,
+    folder: Option<tempfile::TempDir>,
+}
+
+impl Scratch {
+    pub fn sqlite() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        Self { url: folder.path().join("test.db").to_str().unwrap().to_owned(), folder: Some(folder) }
+    }
+
+    pub async fn postgres() -> Self {
+        let name = format!("turnline_test_{:x}", fastrand::u64(..));
+        administer(format!("CREATE DATABASE {name}")).await;
+        let mut url = reqwest::Url::parse(&server_url()).unwrap();
+        url.set_path(&name);
+        Self { url: url.into(), folder: None }
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        if self.folder.is_some() {
+            return;
+        }
+        let url = reqwest::Url::parse(&self.url).unwrap();
+        let statement = format!("DROP DATABASE {} WITH (FORCE)", url.path().trim_start_matches('/'));
+        // The test's own runtime cannot be blocked on from within.
+        let removal = std::thread::spawn(|| {
+            tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(administer(statement));
+        });
+        // A database that is left behind harms no other test.
+        let _ = removal.join();
+    }
+}
+
+/// An open, migrated database.
 pub struct Database {
     pub store: Arc<Store>,
-    _folder: Option<tempfile::TempDir>,
-    /// The server's URL and the database's name.
-    postgres: Option<(String, String)>,
+    pub scratch: Scratch,
 }
 
 impl Database {
     pub async fn sqlite() -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let store = Store::open(folder.path().join("test.db").to_str().unwrap(), Access::Serve).await.unwrap();
-        Self { store: store.into(), _folder: Some(folder), postgres: None }
+        Self::open(Scratch::sqlite()).await
     }
 
-    /// SQLite, and PostgreSQL too when `TEST_POSTGRES_URL` is set.
-    pub async fn each() -> Vec<Self> {
-        let mut databases = vec![Self::sqlite().await];
-        if let Ok(server) = std::env::var("TEST_POSTGRES_URL") {
-            let name = format!("turnline_test_{:x}", fastrand::u64(..));
-            administer(&server, format!("CREATE DATABASE {name}")).await;
-            let mut url = reqwest::Url::parse(&server).unwrap();
-            url.set_path(&name);
-            let store = Store::open(url.as_str(), Access::Serve).await.unwrap();
-            databases.push(Self { store: store.into(), _folder: None, postgres: Some((server, name)) });
-        }
-        databases
+    pub async fn postgres() -> Self {
+        Self::open(Scratch::postgres().await).await
     }
 
-    pub async fn remove(self) {
-        self.store.close().await;
-        if let Some((server, name)) = &self.postgres {
-            administer(server, format!("DROP DATABASE {name} WITH (FORCE)")).await;
-        }
+    pub async fn open(scratch: Scratch) -> Self {
+        Self { store: Store::open(&scratch.url, Access::Serve).await.unwrap().into(), scratch }
     }
 
-    pub async fn execute(&self, statement: &str) {
-        self.store.writer().await.unwrap().execute(statement, vec![]).await.unwrap();
+    pub fn is_sqlite(&self) -> bool {
+        self.store.dialect() == Dialect::Sqlite
     }
 
+    pub async fn execute(&self, statements: &str) {
+        self.store.writer().await.unwrap().script(statements).await.unwrap();
+    }
+
+    /// `table` may be followed by a `WHERE` clause.
     pub async fn count(&self, table: &str) -> i64 {
         self.store.reader().await.unwrap().int(format!("SELECT count(*) FROM {table}"), vec![]).await.unwrap()
     }
 }
 
-async fn administer(server: &str, statement: String) {
-    let mut connection = PgConnection::connect(server).await.unwrap();
+fn server_url() -> String {
+    std::env::var("TEST_POSTGRES_URL").expect("TEST_POSTGRES_URL names a PostgreSQL server")
+}
+
+async fn administer(statement: String) {
+    let mut connection = PgConnection::connect(&server_url()).await.unwrap();
     sqlx::raw_sql(AssertSqlSafe(statement)).execute(&mut connection).await.unwrap();
 }
 
 /// SQLite's plan for a statement, one step to a line.
 pub async fn plan(store: &Store, sql: Sql) -> String {
     let sql = Sql::new(format!("EXPLAIN QUERY PLAN {}", sql.text), sql.values);
-    store.reader().await.unwrap().read(sql, |row| Ok(row.text(3)?.to_owned())).await.unwrap().join("\n")
+    store.reader().await.unwrap().read(sql, |row| row.get::<String>("detail")).await.unwrap().join("\n")
 }

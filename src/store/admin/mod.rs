@@ -1,0 +1,1 @@
+//! Backups, copies and giving space back.

@@ -1,0 +1,1 @@
+//! The columns, row type and SQL of each table.
