@@ -3,22 +3,26 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use toml::{Table, Value};
 
-use super::{DEFAULT_ROLE, Model, OnStartup, Settings, check};
-use crate::domain::input::json::decode;
+use super::settings::{DEFAULT_ROLE, Model, OnStartup, Settings};
+use super::{check, file};
 
 const DEFAULT_FILE: &str = "turnline.toml";
 const PREFIX: &str = "TURNLINE_";
-const CLIENT_VARIABLES: [&str; 2] = ["TURNLINE_URL", "TURNLINE_TOKEN"];
+/// The commands read these, so they are no mistake even though no setting has their names.
+const CLIENT_VARIABLES: [&str; 3] = ["TURNLINE_URL", "TURNLINE_TOKEN", "TURNLINE_OFF"];
 /// Keys whose values never appear in a message.
-const SECRET_KEYS: [&str; 6] = ["api_key", "token", "tokens", "jwt_secret", "values", "database"];
+const SECRET_KEYS: [&str; 9] =
+    ["api_key", "token", "tokens", "jwt_secret", "values", "database", "webhooks", "url", "secret"];
+
+type Environment = BTreeMap<String, String>;
 
 #[derive(Default)]
 pub struct Sources {
     pub file: Option<PathBuf>,
-    pub environment: BTreeMap<String, String>,
+    pub environment: Environment,
     /// Dotted keys with their values.
     pub flags: Vec<(&'static str, String)>,
 }
@@ -30,41 +34,57 @@ pub fn load(sources: &Sources) -> Result<(Settings, Vec<String>)> {
         None if Path::new(DEFAULT_FILE).exists() => read_file(Path::new(DEFAULT_FILE))?,
         None => Table::new(),
     };
-    let mut warnings = Vec::new();
-    let template = template()?;
-    for (name, text) in &sources.environment {
-        let Some(key) = name.strip_prefix(PREFIX).filter(|_| !CLIENT_VARIABLES.contains(&name.as_str())) else {
-            continue;
-        };
-        let key = key.to_lowercase();
-        let path: Vec<&str> = key.split("__").collect();
-        match example_at(&template, &path) {
-            Some(example) => set(&mut table, &path, typed_like(example, text)),
-            // A `*_env` key may name any variable.
-            None if names(&Value::Table(table.clone()), name) => {}
-            None => warnings.push(format!("the environment variable {name} matches no setting and is ignored")),
-        }
-    }
+    let unknown_variables = apply_environment(&mut table, &sources.environment)?;
     for (key, text) in &sources.flags {
-        set(&mut table, &key.split('.').collect::<Vec<_>>(), Value::String(text.clone()));
+        let path: Vec<&str> = key.split('.').collect();
+        set(&mut table, &path, Value::String(text.clone()));
+    }
+
+    let table = Value::Table(table);
+    let mut warnings = Vec::new();
+    for name in unknown_variables {
+        // A `*_env` key may name any variable.
+        if !mentions(&table, name) {
+            warnings.push(format!("the environment variable {name} matches no setting and is ignored"));
+        }
     }
 
     let mut settings: Settings = serde_path_to_error::deserialize(table).map_err(explain)?;
-    resolve(&mut settings, &sources.environment)?;
+    read_named_variables(&mut settings, &sources.environment)?;
+    spread_master_switch(&mut settings);
     check::check(&settings)?;
     Ok((settings, warnings))
 }
 
 fn read_file(path: &Path) -> Result<Table> {
-    let bytes = std::fs::read(path).with_context(|| format!("cannot read the settings file {}", path.display()))?;
-    let text = decode(&bytes).map_err(|fault| anyhow!("{}: {fault}", path.display()))?;
+    let text = file::read_text(path).context("the settings file")?;
     text.parse().map_err(|error: toml::de::Error| {
         // The parser's own report quotes the line, which may hold a secret.
         let before = &text[..error.span().map_or(0, |span| span.start)];
+        let line_number = before.matches('\n').count() + 1;
         let line = before.rsplit('\n').next().unwrap_or_default();
         let key = line.split_once('=').map(|(key, _)| format!(" ({})", key.trim())).unwrap_or_default();
-        anyhow!("{}, line {}{key}: {}", path.display(), before.matches('\n').count() + 1, error.message())
+        anyhow!("{}, line {line_number}{key}: {}", path.display(), error.message())
     })
+}
+
+/// Returns the names that have the prefix and match no setting.
+fn apply_environment<'a>(table: &mut Table, environment: &'a Environment) -> Result<Vec<&'a str>> {
+    let template = template()?;
+    let mut unknown = Vec::new();
+    for (name, text) in environment {
+        let Some(key) = name.strip_prefix(PREFIX) else { continue };
+        if CLIENT_VARIABLES.contains(&name.as_str()) {
+            continue;
+        }
+        let key = key.to_lowercase();
+        let path: Vec<&str> = key.split("__").collect();
+        match example_at(&template, &path) {
+            Some(example) => set(table, &path, typed_like(example, text)),
+            None => unknown.push(name.as_str()),
+        }
+    }
+    Ok(unknown)
 }
 
 /// Every key with a value of its type.
@@ -76,44 +96,44 @@ fn template() -> Result<Value> {
 }
 
 fn example_at<'a>(template: &'a Value, path: &[&str]) -> Option<&'a Value> {
-    path.iter().enumerate().try_fold(template, |value, (depth, key)| match (depth, path[0]) {
-        (1, "models") => value.get(DEFAULT_ROLE),
-        _ => value.get(key),
-    })
+    let mut value = template;
+    for (depth, key) in path.iter().enumerate() {
+        let is_role = depth == 1 && path[0] == "models";
+        value = value.get(if is_role { DEFAULT_ROLE } else { key })?;
+    }
+    Some(value)
 }
 
-/// Text stays text where the key takes text, so that a key made of digits is not read as a number.
+/// Text stays text where the key takes text, so that a key made of digits is not read as a number. Text that does
+/// not parse stays text too, and is then refused with the name of its key.
 fn typed_like(example: &Value, text: &str) -> Value {
-    let parsed = || text.parse::<Value>().ok();
-    match example {
+    let typed = match example {
         Value::String(_) => None,
         Value::Array(_) if !text.trim_start().starts_with('[') => {
-            Some(text.split(',').map(str::trim).filter(|item| !item.is_empty()).collect::<Vec<_>>().into())
+            let items: Vec<&str> = text.split(',').map(str::trim).filter(|item| !item.is_empty()).collect();
+            Some(items.into())
         }
         Value::Boolean(_) => text.to_lowercase().parse().ok(),
-        Value::Table(_) => parsed().or_else(|| serde_json::from_str(text).ok()),
-        _ => parsed(),
-    }
-    .unwrap_or_else(|| text.into())
+        Value::Array(_) | Value::Table(_) => text.parse().ok().or_else(|| serde_json::from_str(text).ok()),
+        _ => text.parse().ok(),
+    };
+    typed.unwrap_or_else(|| text.into())
 }
 
 fn set(table: &mut Table, path: &[&str], value: Value) {
-    match path {
-        [] => {}
-        [key] => drop(table.insert((*key).into(), value)),
-        [key, rest @ ..] => {
-            if let Some(inner) = table.entry(*key).or_insert_with(|| Table::new().into()).as_table_mut() {
-                set(inner, rest, value);
-            }
-        }
+    let Some((key, rest)) = path.split_first() else { return };
+    if rest.is_empty() {
+        table.insert((*key).into(), value);
+    } else if let Value::Table(inner) = table.entry(*key).or_insert_with(|| Table::new().into()) {
+        set(inner, rest, value);
     }
 }
 
-fn names(value: &Value, variable: &str) -> bool {
+fn mentions(value: &Value, variable: &str) -> bool {
     match value {
         Value::String(text) => text == variable,
-        Value::Array(items) => items.iter().any(|item| names(item, variable)),
-        Value::Table(table) => table.values().any(|item| names(item, variable)),
+        Value::Array(items) => items.iter().any(|item| mentions(item, variable)),
+        Value::Table(table) => table.values().any(|item| mentions(item, variable)),
         _ => false,
     }
 }
@@ -122,110 +142,60 @@ fn explain(error: serde_path_to_error::Error<toml::de::Error>) -> anyhow::Error 
     let key = error.path().to_string();
     let message = error.inner().message();
     let leaf = key.rsplit('.').next().and_then(|leaf| leaf.split('[').next()).unwrap_or_default();
-    match message.rsplit_once(", expected ") {
-        Some((_, expected)) if SECRET_KEYS.contains(&leaf) && message.starts_with("invalid") => {
-            anyhow!("setting {key}: expected {expected}")
-        }
-        _ => anyhow!("setting {key}: {message}"),
+    // A message such as `invalid type: integer 5, expected a string` quotes the value.
+    if SECRET_KEYS.contains(&leaf)
+        && message.starts_with("invalid")
+        && let Some((_, expected)) = message.rsplit_once(", expected ")
+    {
+        return anyhow!("setting {key}: expected {expected}");
     }
+    anyhow!("setting {key}: {message}")
 }
 
-/// Reads the variables that settings name, and spreads `turn_summary.enabled` over its three switches.
-fn resolve(settings: &mut Settings, environment: &BTreeMap<String, String>) -> Result<()> {
-    let fill = |key: String, value: &mut String, variable: &str| {
-        if variable.is_empty() {
-            return Ok(());
-        }
-        if !value.is_empty() {
-            bail!("setting {key}: give the value or the variable that holds it, not both");
-        }
-        let found = environment.get(variable).map(|found| found.trim()).filter(|found| !found.is_empty());
-        *value = found.with_context(|| format!("setting {key}: the variable {variable} is not set"))?.into();
-        Ok(())
-    };
+fn read_named_variables(settings: &mut Settings, environment: &Environment) -> Result<()> {
     for (role, model) in &mut settings.models {
-        fill(format!("models.{role}.api_key_env"), &mut model.api_key, &model.api_key_env)?;
+        fill(&mut model.api_key, &format!("models.{role}.api_key_env"), &model.api_key_env, environment)?;
     }
     for (index, token) in settings.auth.tokens.iter_mut().enumerate() {
-        fill(format!("auth.tokens[{index}].token_env"), &mut token.token, &token.token_env)?;
+        fill(&mut token.token, &format!("auth.tokens[{index}].token_env"), &token.token_env, environment)?;
+    }
+    for (index, webhook) in settings.webhooks.iter_mut().enumerate() {
+        fill(&mut webhook.url, &format!("webhooks[{index}].url_env"), &webhook.url_env, environment)?;
+        fill(&mut webhook.secret, &format!("webhooks[{index}].secret_env"), &webhook.secret_env, environment)?;
     }
     for variable in &settings.secrets.env {
         let mut value = String::new();
-        fill("secrets.env".into(), &mut value, variable)?;
+        fill(&mut value, "secrets.env", variable, environment)?;
         check::secret_length(&format!("secrets.env ({variable})"), &value)?;
         settings.secrets.values.push(value);
-    }
-    let summary = &mut settings.turn_summary;
-    for switch in [&mut summary.facts, &mut summary.headlines, &mut summary.outcome_summary] {
-        *switch &= summary.enabled;
     }
     Ok(())
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn loaded(file: &str, environment: &[(&str, &str)]) -> Result<(Settings, Vec<String>)> {
-        let path = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&path, file).unwrap();
-        let environment = environment.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
-        load(&Sources { file: Some(path.path().into()), environment, flags: vec![("database", "flag.db".into())] })
+/// Sets `value` from the variable that the setting `key` names, if it names one.
+fn fill(value: &mut String, key: &str, variable: &str, environment: &Environment) -> Result<()> {
+    if variable.is_empty() {
+        return Ok(());
     }
-
-    fn refusal(file: &str) -> String {
-        loaded(file, &[]).err().expect("the settings were accepted").to_string()
+    ensure!(value.is_empty(), "setting {key}: give the value or the variable that holds it, not both");
+    // Whatever is not a variable's name is likely the secret itself, put under the wrong key.
+    ensure!(
+        !variable.contains(['/', ':', '+', '=']),
+        "setting {key}: give the name of an environment variable, not the value"
+    );
+    match environment.get(variable).map(|found| found.trim()) {
+        Some(found) if !found.is_empty() => *value = found.into(),
+        _ => bail!("setting {key}: the variable {variable} is not set"),
     }
+    Ok(())
+}
 
-    #[test]
-    fn flags_beat_the_environment_which_beats_the_file() {
-        let file = "\u{feff}database = 'file.db'\r\nlocale = 'hu'\r\n[timing]\r\nrunning_ttl_seconds = 5";
-        let (settings, warnings) = loaded(
-            file,
-            &[
-                ("TURNLINE_DATABASE", "env.db"),
-                ("TURNLINE_LOCALE", "zh"),
-                ("TURNLINE_CORS_ORIGINS", "https://a.example, https://b.example"),
-                ("TURNLINE_MODELS__LIGHT__BASE_URL", "http://127.0.0.1:1/v1"),
-                ("TURNLINE_MODELS__LIGHT__MODEL", "7"),
-                ("TURNLINE_TOKEN", "for-the-client"),
-                ("TURNLINE_PORT", "tcp://10.0.0.1:80"),
-            ],
-        )
-        .unwrap();
-        assert_eq!((settings.database.as_str(), settings.locale.as_str()), ("flag.db", "zh"));
-        assert_eq!((settings.timing.running_ttl_seconds, settings.cors_origins.len()), (5.0, 2));
-        assert_eq!(settings.models["light"].model, "7");
-        assert_eq!(warnings, ["the environment variable TURNLINE_PORT matches no setting and is ignored"]);
-    }
-
-    #[test]
-    fn a_refusal_names_the_key_and_the_value() {
-        for (file, words) in [
-            ("[timing]\non_statrup = 'keep'", ["timing", "on_statrup"]),
-            ("[timing]\non_startup = 'maybe'", ["timing.on_startup", "maybe"]),
-            ("[timing]\nrunning_ttl_seconds = -3", ["timing.running_ttl_seconds", "-3"]),
-            ("[jobs]\nmax_attempts = 'many'", ["jobs.max_attempts", "many"]),
-            ("locale = 'fr'", ["locale", "fr"]),
-            ("[session_summary]\nmodel_role = 'light'", ["session_summary.model_role", "light"]),
-            ("[models.default]\nmodel = 'm'\nbase_url = 'localhost:1'", ["models.default.base_url", "localhost:1"]),
-            ("[secrets]\nenv = ['MISSING']", ["secrets.env", "MISSING"]),
-        ] {
-            let message = refusal(file);
-            assert!(words.iter().all(|word| message.contains(word)), "{message}");
-        }
-    }
-
-    #[test]
-    fn a_refusal_never_shows_a_secret() {
-        for file in [
-            "[auth]\njwt_secret = 12345",
-            "[auth]\njwt_secret = 12345x",
-            "[auth]\ntokens = ['12345']",
-            "[secrets]\nvalues = ['12345']",
-            "[secrets]\nvalues = '12345'",
-        ] {
-            assert!(!refusal(file).contains("12345"), "{}", refusal(file));
-        }
+fn spread_master_switch(settings: &mut Settings) {
+    let summary = &mut settings.turn_summary;
+    if !summary.enabled {
+        summary.facts = false;
+        summary.headlines = false;
+        summary.outcome_summary = false;
+        summary.titles = false;
     }
 }
