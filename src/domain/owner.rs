@@ -26,7 +26,10 @@ impl Owner {
 pub enum Reach {
     All,
     /// Every conversation of these projects, and every conversation of this user.
-    Only { projects: Vec<ProjectId>, user_id: Option<UserId> },
+    Only {
+        projects: Vec<ProjectId>,
+        user_id: Option<UserId>,
+    },
 }
 
 impl Reach {

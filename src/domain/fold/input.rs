@@ -1,7 +1,11 @@
 //! Everything that can change a conversation.
 
+use std::fmt::Debug;
+use std::sync::Arc;
+
 use crate::base::id::{SummaryId, TaskId, TurnId, UserId};
 use crate::base::time::Instant;
+use crate::domain::conversation::Conversation;
 use crate::domain::event::{About, End, Event, Update};
 use crate::domain::job::{Job, JobReport};
 use crate::domain::owner::Owner;
@@ -11,6 +15,8 @@ use crate::domain::session::notes::NotesEdit;
 #[derive(Clone, Debug)]
 pub enum Input {
     Event(Box<Event>),
+    /// A host's payload, whose events depend on what came before.
+    Host(Arc<dyn Translate>),
     /// Like `conversation.updated`, but only for a conversation that exists.
     Edit(Box<Update>),
     MarkRead(UserId),
@@ -18,13 +24,18 @@ pub enum Input {
     SetSchedule(Box<ScheduleChange>),
     RemoveSchedule,
     Ping(Box<Ping>),
-    EditSummary { id: SummaryId, edit: Box<NotesEdit> },
+    EditSummary {
+        id: SummaryId,
+        edit: Box<NotesEdit>,
+    },
     DeleteSummary(SummaryId),
     JobReport(Box<JobReport>),
     /// Asks again for what a failed job did not deliver. If that is no longer wanted, the job is dropped.
     RetryJob(Box<Job>),
     /// Acts on every deadline that has passed. `up_since` is when the service last came back from being down or asleep.
-    Sweep { up_since: Instant },
+    Sweep {
+        up_since: Instant,
+    },
     /// The service has started, and takes every running lease for lost.
     Restart,
     /// Applies the retention settings.
@@ -61,4 +72,20 @@ pub struct Ping {
 pub enum Signal {
     Start(About),
     End(End),
+}
+
+/// A host's payload. It is translated inside the commit, so that two payloads of one session cannot race.
+pub trait Translate: Debug + Send + Sync {
+    /// Who gets the conversation if it has no owner yet.
+    fn claim(&self) -> &Owner;
+
+    /// This may be called again for the same payload, if a commit has to be repeated.
+    fn translate(&self, stored: Option<&Conversation>, now: Instant) -> Translation;
+}
+
+#[derive(Debug)]
+pub struct Translation {
+    pub events: Vec<Event>,
+    /// What the adapter finds in [`Conversation::remembered`] next time.
+    pub remembered: String,
 }

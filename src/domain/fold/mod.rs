@@ -2,4 +2,4 @@
 
 mod input;
 
-pub use input::{Input, Ping, ScheduleChange, Signal};
+pub use input::{Input, Ping, ScheduleChange, Signal, Translate, Translation};

@@ -15,7 +15,10 @@ pub enum Account {
     User(UserId),
     Project(ProjectId),
     /// One user's part of a project, which is all of it that a viewer token may see.
-    Member { project_id: ProjectId, user_id: UserId },
+    Member {
+        project_id: ProjectId,
+        user_id: UserId,
+    },
     /// It holds only tasks, since a conversation's whole is in its row.
     Conversation(ConversationId),
 }

@@ -207,7 +207,8 @@ impl Clock {
             (Taken::InOrder, _) => self.run.step(&mark, &mut Vec::new()),
             // A long turn replays once for each batch. Until then, the rules that follow must know which end counts.
             (Taken::NeedsReplay, Step::End(Reverse(ending))) if mark.attempt == self.attempt() => {
-                let is_earliest = |ended: Ended| (mark.moment, Reverse(*ending)) < (ended.moment, Reverse(ended.ending));
+                let is_earliest =
+                    |ended: Ended| (mark.moment, Reverse(*ending)) < (ended.moment, Reverse(ended.ending));
                 if self.run.ended.is_none_or(is_earliest) {
                     self.run.ended = Some(Ended { moment: mark.moment, ending: *ending });
                 }

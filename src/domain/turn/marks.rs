@@ -8,7 +8,7 @@ use serde_tuple::{Deserialize_tuple, Serialize_tuple};
 
 use crate::base::id::WaitId;
 use crate::base::time::Instant;
-use crate::domain::document::{Opaque, is_default};
+use crate::domain::document::Opaque;
 use crate::domain::event::{Ending, Lease, Wait, WaitKind};
 
 /// An instant, and an order among the events of that instant.
@@ -47,8 +47,12 @@ impl Default for Attempt {
 pub struct Mark {
     pub moment: Moment,
     pub step: Step,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_first_attempt")]
     pub attempt: Attempt,
+}
+
+fn is_first_attempt(attempt: &Attempt) -> bool {
+    *attempt == Attempt::default()
 }
 
 impl Ord for Mark {

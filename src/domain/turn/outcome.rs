@@ -177,7 +177,8 @@ impl Outcome {
 
     /// Forgets what earlier attempts came to. A message dated after `at` belongs to the new attempt, and stays.
     pub fn start_over(&mut self, at: Instant) {
-        let is_new = |reply: &Reply| matches!(reply.rank, ReplyRank::FromMessage { at: saved_at, .. } if saved_at >= at);
+        let is_new =
+            |reply: &Reply| matches!(reply.rank, ReplyRank::FromMessage { at: saved_at, .. } if saved_at >= at);
         *self = Self { reply: self.reply.take().filter(is_new), ..Self::default() };
     }
 
