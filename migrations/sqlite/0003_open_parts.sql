@@ -18,13 +18,101 @@ DROP TABLE meta_2;
 
 -- The list -----------------------------------------------------------------------------------------------------------
 
+DROP INDEX conversations_by_state;
+DROP INDEX conversations_by_origin;
+DROP INDEX conversations_by_user;
+DROP INDEX conversations_by_project_state;
+DROP INDEX conversations_by_wait;
+ALTER TABLE conversations DROP COLUMN archived;
+ALTER TABLE conversations DROP COLUMN state;
+
+-- `shelf` holds, as decimal digits, every filter that has few values; src/store/list/shelf.rs explains it.
+ALTER TABLE conversations ADD COLUMN shelf BIGINT NOT NULL DEFAULT 0;
+-- Those who have read the row as it stands, each between two line breaks.
+ALTER TABLE conversations ADD COLUMN read_by TEXT NOT NULL DEFAULT '';
+
+CREATE INDEX conversations_of_all ON conversations (shelf, updated_ms, id);
+CREATE INDEX conversations_of_project ON conversations (project_id, shelf, updated_ms, id) WHERE project_id IS NOT NULL;
+CREATE INDEX conversations_of_user ON conversations (user_id, shelf, updated_ms, id) WHERE user_id IS NOT NULL;
+CREATE INDEX conversations_of_member ON conversations (user_id, project_id, shelf, updated_ms, id)
+    WHERE user_id IS NOT NULL AND project_id IS NOT NULL;
+
+-- The same four for the rows that wait, which are listed by how long they have waited.
+CREATE INDEX waiting_of_all ON conversations (shelf, waiting_since_ms, id) WHERE waiting_since_ms IS NOT NULL;
+CREATE INDEX waiting_of_project ON conversations (project_id, shelf, waiting_since_ms, id)
+    WHERE waiting_since_ms IS NOT NULL AND project_id IS NOT NULL;
+CREATE INDEX waiting_of_user ON conversations (user_id, shelf, waiting_since_ms, id)
+    WHERE waiting_since_ms IS NOT NULL AND user_id IS NOT NULL;
+CREATE INDEX waiting_of_member ON conversations (user_id, project_id, shelf, waiting_since_ms, id)
+    WHERE waiting_since_ms IS NOT NULL AND user_id IS NOT NULL AND project_id IS NOT NULL;
+
+CREATE TABLE conversation_tags (
+    conversation_id TEXT NOT NULL,
+    tag TEXT NOT NULL,
+    PRIMARY KEY (conversation_id, tag)
+) WITHOUT ROWID;
+CREATE INDEX conversation_tags_by_tag ON conversation_tags (tag, conversation_id);
+
 -- (end of the list)
 
 -- Jobs ---------------------------------------------------------------------------------------------------------------
 
+ALTER TABLE jobs RENAME COLUMN due_ms TO run_at_ms;
+ALTER TABLE jobs ADD COLUMN payload TEXT;
+-- A webhook's name, and empty for other kinds. `sequence` orders the jobs of one lane and conversation.
+ALTER TABLE jobs ADD COLUMN lane TEXT NOT NULL DEFAULT '';
+ALTER TABLE jobs ADD COLUMN sequence BIGINT NOT NULL DEFAULT 0;
+-- How often a failed job may still run again by itself.
+ALTER TABLE jobs ADD COLUMN resumes_left BIGINT NOT NULL DEFAULT 0;
+DROP INDEX jobs_by_due;
+DROP INDEX jobs_by_conversation;
+CREATE INDEX jobs_by_run_at ON jobs (kind, lane, run_at_ms) WHERE status <> 'failed';
+CREATE INDEX jobs_by_conversation ON jobs (conversation_id, lane, sequence);
+CREATE INDEX jobs_by_lane ON jobs (lane, created_ms) WHERE lane <> '';
+CREATE INDEX jobs_to_resume ON jobs (kind, created_ms) WHERE status = 'failed' AND resumes_left > 0;
+
 -- (end of jobs)
 
 -- Summaries and search -----------------------------------------------------------------------------------------------
+
+CREATE INDEX turns_by_summary ON turns (conversation_id, summary_id, order_ms, order_receipt, turn_id);
+
+-- Sessions in which nothing was done or learned stay out of the context.
+ALTER TABLE summaries ADD COLUMN is_empty BIGINT NOT NULL DEFAULT 0;
+UPDATE summaries SET is_empty = 1 WHERE notes_json LIKE '%"completed":"No work was recorded in this session."%';
+
+-- Its one row says how far older text has been indexed again, and goes when that is done.
+CREATE TABLE search_backlog (
+    part TEXT NOT NULL PRIMARY KEY,
+    conversation_id TEXT NOT NULL,
+    item_id TEXT NOT NULL
+);
+INSERT INTO search_backlog SELECT 'conversations', '', '' WHERE EXISTS (SELECT 1 FROM conversations);
+
+-- Texts up to `indexed_id` are in the index. Later ones are searched in place until 64 have gathered, which halves the
+-- cost of indexing. `removals` counts the deleted texts whose words the index still holds, until it is merged.
+CREATE TABLE search_upkeep (id INTEGER PRIMARY KEY, indexed_id BIGINT NOT NULL, removals BIGINT NOT NULL);
+INSERT INTO search_upkeep SELECT 1, COALESCE(max(id), 0), (SELECT version > 0 FROM meta) FROM search;
+CREATE VIRTUAL TABLE search_terms USING fts5vocab (search_index, instance);
+
+DROP TRIGGER search_inserted;
+DROP TRIGGER search_deleted;
+DROP TRIGGER search_updated;
+-- A new row has the highest id. That is at or below `indexed_id` only if the rows with the highest ids were deleted.
+CREATE TRIGGER search_inserted AFTER INSERT ON search
+WHEN new.id - (SELECT indexed_id FROM search_upkeep) NOT BETWEEN 1 AND 63 BEGIN
+    INSERT INTO search_index (rowid, words)
+        SELECT id, words FROM search WHERE id > min(new.id - 1, (SELECT indexed_id FROM search_upkeep));
+    UPDATE search_upkeep SET indexed_id = new.id;
+END;
+CREATE TRIGGER search_deleted AFTER DELETE ON search WHEN old.id <= (SELECT indexed_id FROM search_upkeep) BEGIN
+    INSERT INTO search_index (search_index, rowid, words) VALUES ('delete', old.id, old.words);
+    UPDATE search_upkeep SET removals = removals + 1;
+END;
+CREATE TRIGGER search_updated AFTER UPDATE ON search WHEN old.id <= (SELECT indexed_id FROM search_upkeep) BEGIN
+    INSERT INTO search_index (search_index, rowid, words) VALUES ('delete', old.id, old.words);
+    INSERT INTO search_index (rowid, words) VALUES (new.id, new.words);
+END;
 
 -- (end of summaries)
 
