@@ -14,6 +14,37 @@ CREATE UNLOGGED TABLE era (
 
 -- Conversations, turns and totals ------------------------------------------------------------------------------------
 
+-- Every write of a released replica names one of these columns, so the new names make it fail and do no damage.
+ALTER TABLE conversations RENAME COLUMN ledger_json TO ledger;
+ALTER TABLE timers RENAME COLUMN due_ms TO due_at_ms;
+
+-- Retention removes a conversation's requests apart from its bodies.
+ALTER TABLE conversations ADD COLUMN has_requests BIGINT NOT NULL DEFAULT 0;
+-- The service rewrites the documents of older conversations before it serves. The index is empty after that.
+ALTER TABLE conversations ADD COLUMN format BIGINT NOT NULL DEFAULT 0;
+CREATE INDEX conversations_outdated ON conversations (id) WHERE format < 3;
+
+-- One row for each named part of a total. src/store/tables/totals.rs makes the keys of accounts.
+CREATE TABLE totals_2 AS SELECT * FROM totals;
+DROP TABLE totals;
+CREATE TABLE totals (
+    account TEXT COLLATE "C" NOT NULL,
+    task_id TEXT COLLATE "C" NOT NULL,
+    part TEXT COLLATE "C" NOT NULL,
+    amount BIGINT NOT NULL,
+    PRIMARY KEY (account, task_id, part)
+) WITH (fillfactor = 70);
+INSERT INTO totals
+SELECT account, task_id, 'turns', turns FROM totals_2 WHERE turns <> 0
+UNION ALL SELECT account, task_id, 'incomplete', incomplete FROM totals_2 WHERE incomplete <> 0
+UNION ALL SELECT account, task_id, 'running_ms', running_ms FROM totals_2 WHERE running_ms <> 0
+UNION ALL SELECT account, task_id, 'running_count', running_count FROM totals_2 WHERE running_count <> 0
+UNION ALL SELECT account, task_id, 'running_since_ms', running_since_ms FROM totals_2 WHERE running_since_ms <> 0
+UNION ALL SELECT account, task_id, 'waiting_ms', waiting_ms FROM totals_2 WHERE waiting_ms <> 0
+UNION ALL SELECT account, task_id, 'waiting_count', waiting_count FROM totals_2 WHERE waiting_count <> 0
+UNION ALL SELECT account, task_id, 'waiting_since_ms', waiting_since_ms FROM totals_2 WHERE waiting_since_ms <> 0;
+DROP TABLE totals_2;
+
 -- (end of conversations)
 
 -- The list -----------------------------------------------------------------------------------------------------------

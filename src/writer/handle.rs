@@ -7,6 +7,7 @@ use tokio::sync::{OwnedSemaphorePermit, mpsc, oneshot, watch};
 use super::request::{Answer, Caller, Operation, Receipt, Request, WriteError};
 use crate::base::id::ConversationId;
 use crate::base::time::Clock;
+use crate::config::Vault;
 use crate::domain::fold::Input;
 use crate::domain::owner::Reach;
 use crate::domain::policy::Policy;
@@ -28,9 +29,9 @@ pub struct Writer {
 impl Writer {
     /// Runs the writer until every handle is dropped. It has a thread of its own, so that no statement waits for a turn
     /// among the requests, nor they for a large fold.
-    pub fn start(store: Arc<Store>, policy: Arc<Policy>, clock: Clock) -> std::io::Result<Self> {
+    pub fn start(store: Arc<Store>, policy: Arc<Policy>, vault: Arc<Vault>, clock: Clock) -> std::io::Result<Self> {
         let (queue, _requests) = mpsc::channel(QUEUE_REQUESTS_MAX);
-        let _ = (store, policy);
+        let _ = (store, policy, vault);
         Ok(Self { queue, clock, rows_changed: watch::channel(()).1, jobs_changed: watch::channel(()).1 })
     }
 

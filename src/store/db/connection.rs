@@ -57,6 +57,7 @@ macro_rules! exchange {
                             Value::Int(number) => query.bind(number),
                             Value::Text(text) => query.bind(text),
                             Value::Shared(text) => query.bind(text),
+                            Value::BeforeHead(_) => unreachable!("a relative version is only ever sent in a script"),
                         };
                     }
                     $connection.fetch_many(query)

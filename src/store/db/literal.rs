@@ -16,6 +16,7 @@ pub fn postgres_script(statements: &[Sql]) -> Result<String> {
         for (value, part) in sql.values.iter().zip(parts) {
             match value {
                 Value::Int(Some(number)) => write!(script, "'{number}'::bigint").expect("a string takes any text"),
+                Value::BeforeHead(count) => script.push_str(&format!("((SELECT version FROM meta) - {count})")),
                 Value::Int(None) => script.push_str("NULL::bigint"),
                 Value::Text(Some(text)) => push_text(&mut script, text)?,
                 Value::Shared(Some(text)) => push_text(&mut script, text)?,

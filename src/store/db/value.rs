@@ -19,6 +19,8 @@ pub enum Value {
     Text(Option<String>),
     /// A large text that is bound without being copied.
     Shared(Option<Arc<str>>),
+    /// A version on PostgreSQL, counted back from the change counter, whose value only the server knows at that point.
+    BeforeHead(i64),
 }
 
 /// A type that can be bound. References to it and options of it can be bound too.

@@ -1,1 +1,4 @@
 //! The columns, row type and SQL of each table.
+
+pub mod tail;
+pub mod totals;
