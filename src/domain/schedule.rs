@@ -106,7 +106,7 @@ impl Schedule {
         let zone = TimeZone::get(self.zone()?).ok()?;
         // Cron has no fractions of a second, so those of `after` must not be carried into the answer.
         let whole_second = after.plus_ms(-after.unix_ms().rem_euclid(1000));
-        let next = cron.find_next_occurrence(&whole_second.timestamp().to_zoned(zone), false).ok()?;
+        let next = cron.find_next_occurrence(&whole_second.timestamp().to_zoned_datetime(zone), false).ok()?;
         Some(next.timestamp().into())
     }
 

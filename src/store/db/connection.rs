@@ -70,7 +70,7 @@ macro_rules! exchange {
                     Either::Right(row) => answer.rows.push($row(row)),
                 }
             }
-            sqlx::Result::Ok(answer)
+            Ok::<Answer, sqlx::Error>(answer)
         }
     };
 }
