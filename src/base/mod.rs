@@ -3,6 +3,7 @@
 pub mod digest;
 pub mod id;
 pub mod named;
+pub mod net;
 pub mod redacted;
 pub mod secrets;
 pub mod text;

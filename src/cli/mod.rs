@@ -1,5 +1,88 @@
-//! The command line.
+//! The command line. A command is a file, a variant of `Command` and an arm of `run`.
 
-pub fn main() -> std::process::ExitCode {
-    std::process::ExitCode::FAILURE
+mod flags;
+mod table;
+mod terminal;
+
+use std::process::{ExitCode, Termination};
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  turnline                                            Serve on 127.0.0.1:7411
+  turnline demo                                       See a list that is already full
+  turnline hooks claude-code --install                Put Claude Code's sessions on the list
+  turnline run --task nightly-export -- ./export.sh   Report a scheduled run
+  turnline list --watch                               Follow the list";
+
+const COMPLETION_EXAMPLES: &str = "\
+Examples:
+  source <(turnline completions bash)                 In ~/.bashrc
+  source <(turnline completions zsh)                  In ~/.zshrc, after compinit
+  turnline completions fish > ~/.config/fish/completions/turnline.fish";
+
+/// The service behind an AI agent's conversation list. With no command, it serves.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print a shell's completion script
+    #[command(after_help = COMPLETION_EXAMPLES)]
+    Completions {
+        /// The shell that will read it
+        shell: clap_complete::Shell,
+    },
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    match run(cli.command) {
+        Ok(code) => code,
+        Err(error) if error.is::<terminal::ReaderLeft>() => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::note(&format!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Completions { shell } => print_completions(shell).map(Termination::report),
+    }
+}
+
+/// Only the commands that need a runtime start one, which keeps a hook's start short.
+fn block_on<T: Termination>(command: impl Future<Output = Result<T>>) -> Result<ExitCode> {
+    // One core is left to the writer and SQLite, whose threads every post waits for.
+    let workers = std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).max(1));
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(workers).enable_all().build()?;
+    let result = runtime.block_on(command);
+    // A thread that is blocked on stdin or on a full pipe must not hold up the exit.
+    runtime.shutdown_background();
+    result.map(Termination::report)
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<()> {
+    // The generator panics when a write fails, so it gets a buffer and not the pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "turnline", &mut script);
+    terminal::print(&String::from_utf8_lossy(&script))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_is_well_formed() {
+        Cli::command().debug_assert();
+    }
 }

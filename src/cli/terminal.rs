@@ -1,20 +1,42 @@
-//! Everything that the client commands print goes through here, so that no text can act on a terminal.
+//! Everything that the commands print goes through here, so that no text can act on a terminal.
 
-use std::fmt::Write as _;
-use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::io::{self, ErrorKind, Write};
 
 use anyhow::{Context, Result};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use serde_json::Value;
+use terminal_size::{Height, Width, terminal_size_of};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
+
+use crate::domain::words::locale::Locale;
 
 /// The reader closed the pipe, as `head` does. The command stops, and that is no failure.
 #[derive(Debug, thiserror::Error)]
 #[error("the reader closed the pipe")]
 pub struct ReaderLeft;
 
+/// Writes to stdout. Styles are dropped for a pipe, and under `NO_COLOR`.
 pub fn print(text: &str) -> Result<()> {
-    let mut stdout = io::stdout().lock();
+    write(anstream::stdout().lock(), text)
+}
+
+/// Writes a frame that moves the cursor, which `NO_COLOR` must not take away.
+pub fn draw(frame: &str) -> Result<()> {
+    write(anstream::AutoStream::always_ansi(io::stdout()).lock(), frame)
+}
+
+/// The line as [`print`] would write it, for a frame.
+pub fn styled_as_wanted(line: &str) -> String {
+    if anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never {
+        anstream::adapter::strip_str(line).to_string()
+    } else {
+        line.to_owned()
+    }
+}
+
+fn write(mut stdout: impl Write, text: &str) -> Result<()> {
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Err(ReaderLeft.into()),
         written => written.context("cannot write the output"),
@@ -33,10 +55,12 @@ fn is_control(c: char) -> bool {
 }
 
 fn harmless(c: char) -> char {
-    match c {
-        _ if !is_control(c) => c,
-        _ if c.is_whitespace() => ' ',
-        _ => char::REPLACEMENT_CHARACTER,
+    if !is_control(c) {
+        c
+    } else if c.is_whitespace() {
+        ' '
+    } else {
+        char::REPLACEMENT_CHARACTER
     }
 }
 
@@ -50,16 +74,15 @@ pub fn lines(text: &str) -> String {
     text.replace("\r\n", "\n").chars().map(|c| if matches!(c, '\n' | '\t') { c } else { harmless(c) }).collect()
 }
 
-/// A string of a reply as one line. Empty if it is absent.
-pub fn field(value: &Value) -> String {
-    line(value.as_str().unwrap_or_default())
-}
-
 /// One line of JSON with the same value. serde_json escapes only C0, so the rest is escaped here.
 pub fn json(value: &Value) -> String {
     let mut escaped = String::new();
     for c in value.to_string().chars() {
-        let _ = if is_control(c) { write!(escaped, "\\u{:04x}", u32::from(c)) } else { escaped.write_char(c) };
+        if is_control(c) {
+            escaped += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            escaped.push(c);
+        }
     }
     escaped + "\n"
 }
@@ -69,12 +92,38 @@ pub fn fit(text: &str, columns: usize) -> String {
     if text.width() <= columns {
         return text.into();
     }
+    let mut kept = String::new();
     let mut used = 0;
-    let fits = |cluster: &&str| {
+    for cluster in text.graphemes(true) {
         used += cluster.width();
-        used < columns
+        if used >= columns {
+            break;
+        }
+        kept += cluster;
+    }
+    if columns > 0 {
+        kept.push('…');
+    }
+    kept
+}
+
+/// In English, like the headings around it, whatever the service's language.
+pub fn duration(duration_ms: i64, incomplete: bool) -> String {
+    Locale::english().duration(duration_ms, incomplete)
+}
+
+/// The time of day for today, the day as well for this year, and otherwise the date.
+pub fn local_time(time: Timestamp) -> String {
+    let time = time.to_zoned(TimeZone::system());
+    let now = Timestamp::now().to_zoned(TimeZone::system());
+    let format = if time.date() == now.date() {
+        "%H:%M:%S"
+    } else if time.year() == now.year() {
+        "%b %d %H:%M"
+    } else {
+        "%Y-%m-%d"
     };
-    text.graphemes(true).take_while(fits).chain((columns > 0).then_some("…")).collect()
+    time.strftime(format).to_string()
 }
 
 /// The terminal that stdout is.
@@ -82,27 +131,17 @@ pub fn fit(text: &str, columns: usize) -> String {
 pub struct Screen {
     pub columns: usize,
     pub rows: usize,
-    pub has_colour: bool,
 }
 
 impl Screen {
-    /// `None` for a pipe, a file or a terminal that cannot move its cursor.
+    /// `None` for a pipe, a file, or a terminal that has no size or cannot move its cursor.
     pub fn of_stdout() -> Option<Self> {
-        let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
-        let (columns, rows) = size().filter(|(columns, rows)| *columns > 0 && *rows > 0).unwrap_or((80, 24));
-        let has_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-        (io::stdout().is_terminal() && !is_dumb).then_some(Self { columns, rows, has_colour })
+        if std::env::var_os("TERM").is_some_and(|term| term == "dumb") {
+            return None;
+        }
+        let (Width(columns), Height(rows)) = terminal_size_of(io::stdout())?;
+        Some(Self { columns: columns.into(), rows: rows.into() })
     }
-}
-
-#[cfg(unix)]
-fn size() -> Option<(usize, usize)> {
-    rustix::termios::tcgetwinsize(io::stdout()).ok().map(|size| (size.ws_col.into(), size.ws_row.into()))
-}
-
-#[cfg(not(unix))]
-fn size() -> Option<(usize, usize)> {
-    None
 }
 
 #[cfg(test)]

@@ -1,1 +1,3 @@
 //! What runs on the agent's machine.
+
+pub mod client;

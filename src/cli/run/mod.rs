@@ -1,155 +1,137 @@
 //! `turnline run`: runs a command as if turnline were not there, and reports it on the side.
 
+mod ending;
+mod events;
+mod exit;
+mod options;
 mod output;
+mod overlap;
 #[cfg_attr(not(unix), path = "process_other.rs")]
 mod process;
 mod report;
+mod wakefulness;
 
-use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::process::{ExitCode, Stdio};
 use std::time::Duration;
 
-use anyhow::Result;
-use clap::Args;
-use jiff::{SignedDuration, Timestamp};
+use anyhow::{Context, Result};
+use jiff::SignedDuration;
 use tokio::process::Command;
 use tokio_util::sync::CancellationToken;
 
-use super::client::{self, Service};
 use super::terminal;
-use output::Relayed;
+use crate::base::secrets::Secrets;
+use crate::base::time::{Clock, Instant};
+use ending::{Ending, OutputReader};
+pub use options::Options;
+use output::{Relay, Stream, Transcript};
+use overlap::TaskLock;
 use process::Process;
-use report::{Ending, Report};
+use report::Report;
+use wakefulness::Wakefulness;
 
-const EXAMPLES: &str = "\
-Examples:
-  turnline run --task nightly-export -- ./export.sh --full
-  turnline run --task backup --project shop --timeout 30m -- sh -c 'pg_dump shop | gzip > shop.gz'
+/// The exit codes of `timeout` and of a shell, and clap's for a wrong flag.
+const EXIT_TIMED_OUT: u8 = 124;
+const EXIT_CANNOT_START: u8 = 126;
+const EXIT_NOT_FOUND: u8 = 127;
+const EXIT_USAGE: u8 = 2;
 
-The exit code is the command's own. It is 124 after --timeout, 126 or 127 if the command cannot start, and 128 plus \
-the number of a signal that ended it.";
-
-/// Run a command and report it as a scheduled run
-///
-/// Input, output, signals and the exit code pass through, and the last line of output becomes the row's result. If the
-/// service is down, the command runs all the same.
-#[derive(Args)]
-#[command(after_help = EXAMPLES)]
-pub struct Run {
-    /// The task. Its runs share one row and one total
-    #[arg(long, value_name = "ID", value_parser = client::id)]
-    task: String,
-    /// The project that it belongs to
-    #[arg(long, value_name = "ID", value_parser = client::id)]
-    project: Option<String>,
-    /// The user that it belongs to
-    #[arg(long, value_name = "ID", value_parser = client::id)]
-    user: Option<String>,
-    /// The row to report to [default: TASK, or PROJECT:TASK]
-    #[arg(long, value_name = "ID", value_parser = client::id)]
-    conversation: Option<String>,
-    /// Stop the command and its children after this long, such as 90s or 2h
-    #[arg(long, value_name = "DURATION", value_parser = duration)]
-    timeout: Option<Duration>,
-    /// After --timeout, how long they have to exit before they are killed
-    #[arg(long, value_name = "DURATION", value_parser = duration, default_value = "5s")]
-    kill_after: Duration,
-    /// How long the service waits for a sign of life before the run reads interrupted
-    #[arg(long, value_name = "DURATION", value_parser = duration, default_value = "90s")]
-    ttl: Duration,
-    /// How long to keep trying to report the end
-    #[arg(long, value_name = "DURATION", value_parser = duration, default_value = "5s")]
-    retry_for: Duration,
-    /// The command and its arguments
-    #[arg(required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
-    command: Vec<OsString>,
-    #[command(flatten)]
-    service: Service,
+pub async fn run(options: Options) -> Result<ExitCode> {
+    let clock = Clock::default();
+    if let Some(schedule) = options.schedule()
+        && let Err(faults) = schedule.checked(clock.now())
+    {
+        for fault in faults {
+            terminal::note(&format!("error: --{} {}", fault.field.trim_end_matches("_seconds"), fault.error));
+        }
+        return Ok(EXIT_USAGE.into());
+    }
+    let mut lock = None;
+    if options.no_overlap {
+        lock = TaskLock::take(&options.row_id()).context("--no-overlap needs a lock file")?;
+        if lock.is_none() {
+            terminal::note(&format!("turnline: skipped, because an earlier run of {} is still going", options.task));
+            return Ok(ExitCode::SUCCESS);
+        }
+    }
+    let token = Vec::from_iter(options.service.token().map(String::from));
+    let reader =
+        OutputReader { transcript: Transcript::default(), secrets: Secrets::new(&token, true)?, tail_bytes: options.tail };
+    let wakefulness = Wakefulness::new(clock, options.ttl);
+    Runner { options, reader, wakefulness }.run(lock).await
 }
 
-impl Run {
-    pub async fn run(self) -> Result<ExitCode> {
-        let report = Report::new(&self);
-        let mut command = Command::new(&self.command[0]);
-        command.args(&self.command[1..]).stdout(Stdio::piped()).stderr(Stdio::piped());
+struct Runner {
+    options: Options,
+    reader: OutputReader,
+    wakefulness: Wakefulness,
+}
+
+struct Ended {
+    at: Instant,
+    ending: Ending,
+}
+
+impl Runner {
+    async fn run(&self, lock: Option<TaskLock>) -> Result<ExitCode> {
+        let report = Report::new(&self.options, &self.wakefulness);
+        let program = &self.options.command[0];
+        let mut command = Command::new(program);
+        command.args(&self.options.command[1..]).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut process = match Process::spawn(&mut command) {
             Ok(process) => process,
             Err(error) => {
-                let reason = format!("Cannot run {}: {error}", Path::new(&self.command[0]).display());
-                terminal::note(&format!("turnline: {reason}"));
-                report.end(Timestamp::now(), &Ending::failed(reason, None)).await;
-                return Ok(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }.into());
+                drop(lock);
+                let code = if error.kind() == ErrorKind::NotFound { EXIT_NOT_FOUND } else { EXIT_CANNOT_START };
+                let ending = self.own_failure(format!("Cannot run {}: {error}", Path::new(program).display()), code);
+                report.end(self.wakefulness.now(), &ending, std::future::pending()).await;
+                return Ok(code.into());
             }
         };
-        let (ended_at, ending, code) = tokio::select! {
+        let ended = tokio::select! {
             ended = self.attend(&mut process) => ended?,
-            never = report.keep_alive() => match never {},
+            never = report.keep_alive(&self.reader) => match never {},
+            never = self.wakefulness.keep_looking() => match never {},
         };
-        tokio::select! {
-            () = report.end(ended_at, &ending) => {}
-            () = process.interruption() => terminal::note("turnline: warning: stopped before the end was reported"),
-        }
-        Ok(code.into())
+        // The next run need not wait for this one's report.
+        drop(lock);
+        report.end(ended.at, &ended.ending, process.interruption()).await;
+        Ok(ended.ending.exit_code.into())
     }
 
     /// Stays with the command until it has ended and its output is through.
-    async fn attend(&self, process: &mut Process) -> io::Result<(Timestamp, Ending, u8)> {
+    async fn attend(&self, process: &mut Process) -> io::Result<Ended> {
         let exited = CancellationToken::new();
-        let stdout = tokio::spawn(output::relay(process.child.stdout.take(), tokio::io::stdout(), exited.clone()));
-        let stderr = tokio::spawn(output::relay(process.child.stderr.take(), tokio::io::stderr(), exited.clone()));
-        let exit =
-            tokio::time::timeout(self.timeout.unwrap_or(Duration::MAX), process.wait()).await.ok().transpose()?;
-        if exit.is_none() {
-            process.stop(self.kill_after).await?;
+        let relay = |stream| Relay { stream, transcript: self.reader.transcript.clone(), exited: exited.clone() };
+        let stdout = tokio::spawn(relay(Stream::Stdout).run(process.child.stdout.take(), tokio::io::stdout()));
+        let stderr = tokio::spawn(relay(Stream::Stderr).run(process.child.stderr.take(), tokio::io::stderr()));
+        let time_limit = self.options.timeout.unwrap_or(Duration::MAX);
+        let exit_in_time = tokio::time::timeout(time_limit, process.wait()).await;
+        if exit_in_time.is_err() {
+            process.stop(self.options.kill_after).await?;
         }
-        let ended_at = Timestamp::now();
+        let at = self.wakefulness.now();
         exited.cancel();
-        let (stdout, stderr) = tokio::select! {
-            (stdout, stderr) = async { (stdout.await, stderr.await) } => (stdout?, stderr?),
-            () = process.interruption() => Default::default(),
+        let relayed = tokio::select! {
+            (stdout, stderr) = async { tokio::join!(stdout, stderr) } => stdout?.and(stderr?),
+            () = process.interruption() => Ok(()),
         };
-        let (ending, code) = self.verdict(exit, stdout, stderr);
-        Ok((ended_at, ending, code))
-    }
-
-    /// No `exit` means that time ran out.
-    fn verdict(&self, exit: Option<Exit>, stdout: Relayed, stderr: Relayed) -> (Ending, u8) {
-        let own_failure = |reason: String, code| {
-            terminal::note(&format!("turnline: {reason}"));
-            (Ending::failed(reason, None), code)
-        };
-        let Some(exit) = exit else {
-            let limit = SignedDuration::try_from(self.timeout.unwrap_or_default()).unwrap_or_default();
-            return own_failure(format!("Timed out after {limit:#}"), 124);
-        };
-        // The command wrote to a pipe and saw no error, so it is for us to say that its output went missing.
-        if let Some(fault) = stdout.fault.or(stderr.fault) {
-            return own_failure(format!("Cannot write the output: {fault}"), exit.code.max(1));
-        }
-        let ending = match exit {
-            Exit { was_cancelled: true, .. } => Ending { state: "cancelled", result: stdout.last_line, error: None },
-            Exit { code: 0, .. } => Ending { state: "finished", result: stdout.last_line, error: None },
-            Exit { signal, code, .. } => {
-                let reason = signal.map_or(format!("Exit code {code}"), |signal| format!("Killed by signal {signal}"));
-                Ending::failed(reason, stderr.last_line.or(stdout.last_line))
+        let ending = match (exit_in_time, relayed) {
+            (Err(_), _) => {
+                let time_limit = SignedDuration::try_from(time_limit).unwrap_or_default();
+                self.own_failure(format!("Timed out after {time_limit:#}"), EXIT_TIMED_OUT)
             }
+            // The command wrote to a pipe and saw no error, so it is for us to say that its output went missing.
+            (Ok(exit), Err(fault)) => self.own_failure(format!("Cannot write the output: {fault}"), exit?.code.max(1)),
+            (Ok(exit), Ok(())) => self.reader.ending(&exit?),
         };
-        (ending, exit.code)
+        Ok(Ended { at, ending })
     }
-}
 
-struct Exit {
-    /// As a shell would report it.
-    code: u8,
-    signal: Option<i32>,
-    was_cancelled: bool,
-}
-
-/// Reads `90s` or `1h 30m`. A bare number is seconds, as it is for `timeout` and `sleep`.
-fn duration(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse::<SignedDuration>().or_else(|_| format!("{text}s").parse()).ok();
-    let duration = duration.filter(SignedDuration::is_positive).map(SignedDuration::unsigned_abs);
-    duration.ok_or("expected a time above zero, such as 90s, 15m or 2h")
+    fn own_failure(&self, cause: String, exit_code: u8) -> Ending {
+        terminal::note(&format!("turnline: {cause}"));
+        self.reader.failure(cause, exit_code)
+    }
 }

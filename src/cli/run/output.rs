@@ -1,15 +1,19 @@
-//! Passes a command's output on byte for byte, and remembers only its last line.
+//! Passes a command's output on byte for byte, and remembers its end.
 
+use std::collections::VecDeque;
 use std::io::{self, ErrorKind};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio_util::sync::CancellationToken;
 
-use crate::cli::terminal;
+use crate::domain::words::output::readable;
 
 const CHUNK_BYTES: usize = 64 << 10;
-/// Far more than a row shows, so the service finds a secret whole before it cuts the line.
+/// Of each stream. It holds a deep stack, and far more than the largest tail, so that a secret is found whole.
+const KEPT_BYTES_MAX: usize = 256 << 10;
+/// So that one endless line does not push out the lines before it. A row shows far less.
 const LINE_BYTES_MAX: usize = 16 << 10;
 /// A child that the command left behind can hold the pipe for ever. After the exit, this is all the time spent waiting
 /// for more output; time spent on a slow reader does not count, so the command's own output is never lost.
@@ -17,88 +21,147 @@ const LINGER: Duration = Duration::from_millis(500);
 /// The most that a pipe holds on Linux. Anything beyond it was written after the exit.
 const LINGER_BYTES_MAX: usize = 1 << 20;
 
+#[derive(Clone, Copy)]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+/// The end of what the command has written so far. Clones share it.
+#[derive(Clone, Default)]
+pub struct Transcript(Arc<Mutex<Kept>>);
+
 #[derive(Default)]
-pub struct Relayed {
-    pub last_line: Option<String>,
-    /// Why the output could not be passed on. A reader that left is no fault: the command gets its SIGPIPE.
-    pub fault: Option<io::Error>,
+struct Kept {
+    stdout: StreamEnd,
+    stderr: StreamEnd,
+    /// The finished lines of both, in the order of their arrival.
+    both: Lines,
 }
 
-pub async fn relay(
-    source: Option<impl AsyncRead + Unpin>,
-    sink: impl AsyncWrite + Unpin,
-    exited: CancellationToken,
-) -> Relayed {
-    let (mut tail, Some(source)) = (Tail::default(), source) else { return Relayed::default() };
-    let fault = copy(source, sink, &exited, &mut tail).await.err();
-    Relayed { last_line: tail.finish(), fault: fault.filter(|fault| fault.kind() != ErrorKind::BrokenPipe) }
+#[derive(Default)]
+struct StreamEnd {
+    finished: Lines,
+    unfinished: Vec<u8>,
 }
 
-async fn copy(
-    mut source: impl AsyncRead + Unpin,
-    mut sink: impl AsyncWrite + Unpin,
-    exited: &CancellationToken,
-    tail: &mut Tail,
-) -> io::Result<()> {
-    let (mut chunk, mut linger, mut late_bytes) = (vec![0; CHUNK_BYTES], LINGER, 0);
-    while late_bytes <= LINGER_BYTES_MAX {
-        let count = match exited.run_until_cancelled(source.read(&mut chunk)).await {
-            Some(count) => count?,
-            None => {
-                let began = Instant::now();
-                let count = tokio::time::timeout(linger, source.read(&mut chunk)).await.unwrap_or(Ok(0))?;
-                (linger, late_bytes) = (linger.saturating_sub(began.elapsed()), late_bytes + count);
-                count
-            }
+/// The last bytes of a series of lines.
+#[derive(Default)]
+struct Lines {
+    bytes: VecDeque<u8>,
+    has_dropped: bool,
+}
+
+impl Transcript {
+    /// One stream as readable text.
+    pub fn of(&self, stream: Stream) -> String {
+        let kept = self.lock();
+        let end = match stream {
+            Stream::Stdout => &kept.stdout,
+            Stream::Stderr => &kept.stderr,
         };
-        if count == 0 {
-            break;
+        end.finished.text() + &decode(&end.unfinished)
+    }
+
+    /// Both streams, as a terminal would have shown them.
+    pub fn whole(&self) -> String {
+        let kept = self.lock();
+        kept.both.text() + &decode(&kept.stdout.unfinished) + &decode(&kept.stderr.unfinished)
+    }
+
+    fn push(&self, stream: Stream, bytes: &[u8]) {
+        let Kept { stdout, stderr, both } = &mut *self.lock();
+        let end = match stream {
+            Stream::Stdout => stdout,
+            Stream::Stderr => stderr,
+        };
+        // A carriage return ends a piece too, so that a progress bar never grows into one overlong line.
+        for piece in bytes.split_inclusive(|byte| matches!(byte, b'\n' | b'\r')) {
+            if end.unfinished.ends_with(b"\r") && !matches!(piece, b"\n" | b"\r") {
+                end.unfinished.clear();
+            }
+            let room = LINE_BYTES_MAX.saturating_sub(end.unfinished.len());
+            end.unfinished.extend(&piece[..piece.len().min(room)]);
+            if piece.ends_with(b"\n") {
+                end.finished.push(&end.unfinished);
+                both.push(&end.unfinished);
+                end.unfinished.clear();
+            }
         }
-        tail.push(&chunk[..count]);
-        sink.write_all(&chunk[..count]).await?;
-        sink.flush().await?;
     }
-    Ok(())
+
+    fn lock(&self) -> MutexGuard<'_, Kept> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
-#[derive(Default)]
-struct Tail {
-    current: Vec<u8>,
-    last: Option<String>,
-}
-
-impl Tail {
-    /// A carriage return ends a line too, so a progress bar counts as its last state.
-    fn push(&mut self, bytes: &[u8]) {
-        let mut pieces = bytes.split(|byte| matches!(byte, b'\n' | b'\r'));
-        let (first, unfinished) = (pieces.next().unwrap_or_default(), pieces.next_back());
-        self.extend(first);
-        if let Some(unfinished) = unfinished {
-            self.last = pieces.rev().find_map(readable).or_else(|| readable(&self.current)).or(self.last.take());
-            self.current.clear();
-            self.extend(unfinished);
+impl Lines {
+    fn push(&mut self, line: &[u8]) {
+        self.bytes.extend(line);
+        if !line.ends_with(b"\n") {
+            self.bytes.push_back(b'\n');
+        }
+        if self.bytes.len() > KEPT_BYTES_MAX {
+            self.bytes.drain(..self.bytes.len() - KEPT_BYTES_MAX);
+            self.has_dropped = true;
         }
     }
 
-    fn extend(&mut self, bytes: &[u8]) {
-        self.current.extend(&bytes[..bytes.len().min(LINE_BYTES_MAX - self.current.len())]);
-    }
-
-    fn finish(self) -> Option<String> {
-        readable(&self.current).or(self.last)
+    fn text(&self) -> String {
+        let (front, back) = self.bytes.as_slices();
+        let text = decode(&[front, back].concat());
+        match text.split_once('\n') {
+            Some((_, whole_lines)) if self.has_dropped => whole_lines.to_owned(),
+            _ => text,
+        }
     }
 }
 
-/// The line without its colours and other escape sequences. `None` if that leaves nothing.
-fn readable(line: &[u8]) -> Option<String> {
-    let line = String::from_utf8_lossy(&line[..line.len().min(LINE_BYTES_MAX)]);
-    let mut parts = line.split('\x1b');
-    let plain = parts.next().into_iter().chain(parts.map(|sequence| match sequence.split_at_checked(1) {
-        Some(("[", rest)) => rest.split_once(|c| ('@'..='~').contains(&c)).unwrap_or_default().1,
-        Some(("]", rest)) => rest.split_once('\x07').unwrap_or_default().1,
-        _ => sequence.split_once(|c| ('0'..='~').contains(&c)).unwrap_or_default().1,
-    }));
-    Some(terminal::line(plain.collect::<String>().trim())).filter(|line| !line.is_empty())
+fn decode(bytes: &[u8]) -> String {
+    readable(&String::from_utf8_lossy(bytes))
+}
+
+/// Carries one of the command's streams to ours.
+pub struct Relay {
+    pub stream: Stream,
+    pub transcript: Transcript,
+    pub exited: CancellationToken,
+}
+
+impl Relay {
+    /// Fails if the output could not be passed on. A reader that left is no failure: the command gets its SIGPIPE.
+    pub async fn run(self, source: Option<impl AsyncRead + Unpin>, sink: impl AsyncWrite + Unpin) -> io::Result<()> {
+        let Some(source) = source else { return Ok(()) };
+        match self.copy(source, sink).await {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+            copied => copied,
+        }
+    }
+
+    async fn copy(&self, mut source: impl AsyncRead + Unpin, mut sink: impl AsyncWrite + Unpin) -> io::Result<()> {
+        let mut chunk = vec![0; CHUNK_BYTES];
+        let mut linger = LINGER;
+        let mut late_bytes = 0;
+        while late_bytes <= LINGER_BYTES_MAX {
+            let count = match self.exited.run_until_cancelled(source.read(&mut chunk)).await {
+                Some(count) => count?,
+                None => {
+                    let began = Instant::now();
+                    let count = tokio::time::timeout(linger, source.read(&mut chunk)).await.unwrap_or(Ok(0))?;
+                    linger = linger.saturating_sub(began.elapsed());
+                    late_bytes += count;
+                    count
+                }
+            };
+            if count == 0 {
+                break;
+            }
+            self.transcript.push(self.stream, &chunk[..count]);
+            sink.write_all(&chunk[..count]).await?;
+            sink.flush().await?;
+        }
+        Ok(())
+    }
 }
 
 #[cfg(test)]
@@ -106,25 +169,34 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_last_line_is_the_same_however_the_output_is_cut() {
-        for (output, wanted) in [
-            ("one\r\nkét sor\r\n\r\n  \n", Some("két sor")),
-            ("10%\r50%\r100%", Some("100%")),
-            ("\x1b[1;32mSaved\x1b(B\x1b[m \x1b]8;;file:///a\x1b\\it\x1b]8;;\x07\n\x1b[0m", Some("Saved it")),
-            ("\n\n", None),
-        ] {
-            for size in 1..=output.len() {
-                let mut tail = Tail::default();
-                output.as_bytes().chunks(size).for_each(|chunk| tail.push(chunk));
-                assert_eq!(tail.finish().as_deref(), wanted, "in chunks of {size}");
+    fn the_text_is_the_same_however_the_output_is_cut() {
+        let output = "one\r\n\x1b[1mkét\x1b[m\n10%\r50%\r100%";
+        for size in 1..=output.len() {
+            let transcript = Transcript::default();
+            for chunk in output.as_bytes().chunks(size) {
+                transcript.push(Stream::Stdout, chunk);
             }
+            assert_eq!(transcript.of(Stream::Stdout), "one\nkét\n100%\n", "in chunks of {size}");
         }
     }
 
     #[test]
-    fn an_endless_line_takes_bounded_memory() {
-        let mut tail = Tail::default();
-        (0..100).for_each(|_| tail.push(&[b'x'; 5000]));
-        assert_eq!(tail.current.len(), LINE_BYTES_MAX);
+    fn lines_of_the_two_streams_never_mix() {
+        let transcript = Transcript::default();
+        transcript.push(Stream::Stdout, b"Saved ");
+        transcript.push(Stream::Stderr, b"warning: slow\n");
+        transcript.push(Stream::Stdout, b"3 tables\n");
+        assert_eq!(transcript.whole(), "warning: slow\nSaved 3 tables\n");
+        assert_eq!(transcript.of(Stream::Stderr), "warning: slow\n");
+    }
+
+    #[test]
+    fn endless_output_takes_bounded_memory_and_keeps_whole_lines() {
+        let transcript = Transcript::default();
+        transcript.push(Stream::Stdout, "Row saved\n".repeat(100_000).as_bytes());
+        transcript.push(Stream::Stdout, &vec![b'x'; 1 << 20]);
+        let text = transcript.of(Stream::Stdout);
+        assert!(text.len() <= KEPT_BYTES_MAX + LINE_BYTES_MAX + 1);
+        assert!(text.starts_with("Row saved\n") && text.contains("Row saved\nxxx"));
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::process::{Child, Command};
 
-use super::Exit;
+use super::exit::{Exit, Stop};
 
 pub struct Process {
     pub child: Child,
@@ -17,15 +17,15 @@ impl Process {
     }
 
     pub async fn wait(&mut self) -> io::Result<Exit> {
-        let mut was_cancelled = false;
+        let mut stop = None;
         let status = loop {
             tokio::select! {
-                Ok(()) = tokio::signal::ctrl_c() => was_cancelled = true,
+                Ok(()) = tokio::signal::ctrl_c() => stop = Some(Stop::Person),
                 status = self.child.wait() => break status?,
             }
         };
         let code = status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(1);
-        Ok(Exit { code, signal: None, was_cancelled })
+        Ok(Exit { code, signal: None, stop })
     }
 
     /// Resolves when someone wants this process gone.

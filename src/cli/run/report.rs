@@ -1,19 +1,25 @@
-//! Tells the service about a run. Every event is dated, so any of them may be sent twice or arrive late.
+//! Tells the service about a run, and leaves in the spool what the service cannot take now.
 
 use std::cell::{Cell, OnceCell};
 use std::convert::Infallible;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, ensure};
-use jiff::Timestamp;
-use serde_json::{Value, json};
-use tokio::time::{sleep, timeout};
+use anyhow::{Result, anyhow};
+use reqwest::{Method, StatusCode};
+use serde::de::IgnoredAny;
+use tokio::time::{self, sleep, timeout};
 
-use super::Run;
-use crate::cli::client::{Client, is_final};
+use super::ending::{Ending, OutputReader};
+use super::events::RunEvents;
+use super::options::Options;
+use super::wakefulness::Wakefulness;
+use crate::base::time::Instant;
 use crate::cli::terminal;
-use crate::domain::input::fields::ID_CHARS_MAX;
-use crate::domain::text;
+use crate::local::client::{self, Client};
+use crate::local::{Parcel, Spool, sender};
+use crate::wire::event::Event;
+use crate::wire::results::Results;
+use crate::wire::tasks::TaskPlace;
 
 /// Between attempts at the end.
 const END_RETRY: Duration = Duration::from_millis(250);
@@ -21,97 +27,179 @@ const END_RETRY: Duration = Duration::from_millis(250);
 const LEASE_RETRY: Duration = Duration::from_secs(2);
 /// So that the lease outlives two lost renewals.
 const RENEWALS_PER_TTL: u32 = 3;
+/// Until the first line of output, which is shown without delay.
+const FIRST_LINE_INTERVAL: Duration = Duration::from_secs(1);
+/// Each live line is a write, and stays in the turn's trail. So the interval grows to a hundredth of the run's age.
+const LINE_INTERVAL_MIN: Duration = Duration::from_secs(3);
+const LINE_INTERVAL_MAX: Duration = Duration::from_secs(30);
+/// How long earlier reports may hold this run's up. What is left goes to the background sender.
+const BACKLOG_PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct Report<'a> {
-    run: &'a Run,
+    options: &'a Options,
+    wakefulness: &'a Wakefulness,
+    events: RunEvents<'a>,
     /// Built on first use, since loading certificates must not hold the command back.
     client: OnceCell<Result<Client>>,
-    conversation_id: String,
-    turn_id: String,
-    started_at: Timestamp,
-    has_warned: Cell<bool>,
-}
-
-pub struct Ending {
-    pub state: &'static str,
-    pub result: Option<String>,
-    pub error: Option<String>,
-}
-
-impl Ending {
-    /// The row shows the command's last words, or the reason if it had none.
-    pub fn failed(reason: String, last_line: Option<String>) -> Self {
-        Self { state: "failed", result: last_line.or_else(|| Some(reason.clone())), error: Some(reason) }
-    }
+    is_registered: Cell<bool>,
+    is_start_delivered: Cell<bool>,
 }
 
 impl<'a> Report<'a> {
-    pub fn new(run: &'a Run) -> Self {
-        let started_at = Timestamp::now();
-        // Conversation ids are global, and two projects may each have a task of this name.
-        let row = run.project.as_ref().map_or_else(|| run.task.clone(), |project| format!("{project}:{}", run.task));
-        let conversation_id = run.conversation.clone().unwrap_or_else(|| text::clip(&row, ID_CHARS_MAX).into());
-        let turn_id = format!("{}-{:08x}", started_at.strftime("%Y%m%dT%H%M%SZ"), fastrand::u32(..));
-        Self { run, client: OnceCell::new(), conversation_id, turn_id, started_at, has_warned: Cell::new(false) }
-    }
-
-    /// Starts the lease and renews it, for as long as it is polled.
-    pub async fn keep_alive(&self) -> Infallible {
-        let interval = self.run.ttl / RENEWALS_PER_TTL;
-        let mut start = Some(self.described("lease.started", self.started_at));
-        start.iter_mut().for_each(|start| start["ttl_seconds"] = self.run.ttl.as_secs_f64().into());
-        loop {
-            let events = start.iter().cloned().chain([self.event("lease.renewed", Timestamp::now())]).collect();
-            let sent = self.send(&events).await;
-            match &sent {
-                Ok(()) => start = None,
-                Err(_) if self.has_warned.replace(true) => {}
-                Err(error) => terminal::note(&format!("turnline: warning: the command runs on, unreported: {error:#}")),
-            }
-            sleep(if sent.is_err_and(|error| !is_final(&error)) { LEASE_RETRY.min(interval) } else { interval }).await;
+    pub fn new(options: &'a Options, wakefulness: &'a Wakefulness) -> Self {
+        Self {
+            options,
+            wakefulness,
+            events: RunEvents::new(options, wakefulness.now()),
+            client: OnceCell::new(),
+            is_registered: Cell::new(false),
+            is_start_delivered: Cell::new(false),
         }
     }
 
-    /// The end describes the whole run, so the row is complete even if nothing else arrived.
-    pub async fn end(&self, at: Timestamp, ending: &Ending) {
-        let mut end = self.described("lease.ended", at.max(self.started_at));
-        end["started_at"] = self.started_at.as_millisecond().into();
-        (end["state"], end["result"], end["error"]) = (json!(ending.state), json!(ending.result), json!(ending.error));
+    /// Starts the lease, renews it and shows the latest line of output, for as long as it is polled.
+    pub async fn keep_alive(&self, reader: &OutputReader) -> Infallible {
+        let (never, _) = tokio::join!(self.keep_lease(), self.keep_line(reader));
+        never
+    }
+
+    async fn keep_lease(&self) -> Infallible {
+        let interval = self.options.ttl / RENEWALS_PER_TTL;
+        let mut has_warned = false;
+        loop {
+            let mut pause = interval;
+            if let Err(error) = self.send(self.events.renewal(self.wakefulness.now())).await {
+                if !has_warned {
+                    has_warned = true;
+                    warn(&format!("the command runs on, unreported for now: {error:#}"));
+                    // If the machine goes down during the outage, the run is still known to have started.
+                    if !self.is_start_delivered.get() && may_be_taken_later(&error) {
+                        let _ = self.spool(vec![self.events.start()]);
+                    }
+                }
+                if !client::is_final(&error) {
+                    pause = interval.min(LEASE_RETRY);
+                }
+            }
+            sleep(pause).await;
+        }
+    }
+
+    async fn keep_line(&self, reader: &OutputReader) -> Infallible {
+        let began = time::Instant::now();
+        let mut shown = None;
+        loop {
+            let interval = (began.elapsed() / 100).clamp(LINE_INTERVAL_MIN, LINE_INTERVAL_MAX);
+            let is_first = shown.is_none() && began.elapsed() < LINE_INTERVAL_MAX;
+            sleep(if is_first { FIRST_LINE_INTERVAL } else { interval }).await;
+            if self.is_start_delivered.get()
+                && let Some(line) = reader.latest_line()
+                && shown.as_ref() != Some(&line)
+                && self.post(&[self.events.line(self.wakefulness.now(), &line)]).await.is_ok()
+            {
+                shown = Some(line);
+            }
+        }
+    }
+
+    /// Tries until `--retry-for` has passed or `interruption` resolves, and then leaves the run in the spool.
+    pub async fn end(&self, at: Instant, ending: &Ending, interruption: impl Future<Output = ()>) {
+        let end = self.events.end(at, ending, &self.wakefulness.sleeps());
         let mut failure = Some(anyhow!("the service did not answer"));
         let attempts = async {
             loop {
-                failure = self.send(&end).await.err();
-                if failure.as_ref().is_none_or(is_final) || self.client().is_err() {
+                failure = self.send(end.clone()).await.err();
+                if failure.as_ref().is_none_or(client::is_final) || self.client().is_err() {
                     return;
                 }
                 sleep(END_RETRY).await;
             }
         };
-        let _ = timeout(self.run.retry_for, attempts).await;
-        failure
-            .inspect(|error| terminal::note(&format!("turnline: warning: the run's end was not reported: {error:#}")));
+        tokio::select! {
+            _ = timeout(self.options.retry_for, attempts) => {}
+            () = interruption => {}
+        }
+        match failure {
+            None => {}
+            Some(error) if !may_be_taken_later(&error) => warn(&format!("the run was not reported: {error:#}")),
+            Some(error) => match self.spool(self.after_what_led_to(end)) {
+                Ok(()) => warn(&format!("the run is saved, and will be reported later: {error:#}")),
+                Err(fault) => warn(&format!("the run was not reported: {error:#}; nor could it be saved: {fault:#}")),
+            },
+        }
+        if let Ok(address) = self.options.service.address()
+            && Spool::open(&address).is_ok_and(|spool| spool.has_waiting())
+        {
+            sender::wake(&address);
+        }
     }
 
-    fn client(&self) -> Result<&Client> {
-        self.client.get_or_init(|| self.run.service.client()).as_ref().map_err(|error| anyhow!("{error:#}"))
+    /// The event, behind the start if that has not arrived and behind every sleep. Repeating those does no harm.
+    fn after_what_led_to(&self, event: Event) -> Vec<Event> {
+        let mut events = Vec::new();
+        if !self.is_start_delivered.get() {
+            events.push(self.events.start());
+        }
+        for sleep in self.wakefulness.sleeps() {
+            events.extend(self.events.sleep(sleep));
+        }
+        events.push(event);
+        events
     }
 
-    async fn send(&self, events: &Value) -> Result<()> {
-        let client = self.client()?;
-        let reply = client.json(client.post(&["events"], events).await?).await?;
-        ensure!(reply["results"].is_array(), client.stranger());
+    async fn send(&self, event: Event) -> Result<()> {
+        self.register().await?;
+        // Earlier runs go first, so that their failures are told before this run clears them.
+        if !self.is_start_delivered.get() {
+            let address = self.options.service.address()?;
+            if Spool::open(&address).is_ok_and(|spool| spool.has_waiting()) {
+                sender::flush(&address, BACKLOG_PATIENCE.min(self.options.retry_for / 2)).await;
+            }
+        }
+        self.post(&self.after_what_led_to(event)).await?;
+        self.is_start_delivered.set(true);
         Ok(())
     }
 
-    fn event(&self, kind: &str, at: Timestamp) -> Value {
-        json!({"type": kind, "conversation_id": self.conversation_id, "turn_id": self.turn_id, "at": at.as_millisecond()})
+    /// A schedule that is refused costs only a warning: the run is still reported.
+    async fn register(&self) -> Result<()> {
+        let Some(schedule) = self.options.schedule() else { return Ok(()) };
+        if self.is_registered.get() {
+            return Ok(());
+        }
+        let client = self.client()?;
+        let place = TaskPlace { project_id: self.options.project.clone() };
+        let request = client.request_with(Method::PUT, &["tasks", &self.options.task], &place)?;
+        match client.call::<IgnoredAny>(request.json(&schedule)).await {
+            Ok(_) => {}
+            Err(error) if client::is_final(&error) => warn(&format!("the schedule was not registered: {error:#}")),
+            Err(error) => return Err(error),
+        }
+        self.is_registered.set(true);
+        Ok(())
     }
 
-    /// The request is the task's name. The command line stays here, since arguments often hold passwords.
-    fn described(&self, kind: &str, at: Timestamp) -> Value {
-        let (mut event, Run { task, project, user, .. }) = (self.event(kind, at), self.run);
-        (event["origin"], event["request"], event["task_id"]) = (json!("scheduled"), json!(task), json!(task));
-        (event["project_id"], event["user_id"]) = (json!(project), json!(user));
-        event
+    async fn post(&self, events: &[Event]) -> Result<Results> {
+        let client = self.client()?;
+        client.call(client.request(Method::POST, &["events"]).json(events)).await
     }
+
+    fn spool(&self, events: Vec<Event>) -> Result<()> {
+        let events = events.iter().map(serde_json::to_value).collect::<Result<_, _>>()?;
+        Spool::open(&self.options.service.address()?)?.add(&Parcel::Events { events })?;
+        Ok(())
+    }
+
+    fn client(&self) -> Result<&Client> {
+        self.client.get_or_init(|| self.options.service.client()).as_ref().map_err(|error| anyhow!("{error:#}"))
+    }
+}
+
+/// A missing token can be mended before the next run, and a proxy may answer 404 for a service that is down.
+fn may_be_taken_later(error: &anyhow::Error) -> bool {
+    !client::is_final(error) || matches!(client::status(error), Some(StatusCode::UNAUTHORIZED | StatusCode::NOT_FOUND))
+}
+
+fn warn(text: &str) {
+    terminal::note(&format!("turnline: warning: {text}"));
 }

@@ -5,6 +5,7 @@ pub mod excerpt;
 pub mod headline;
 pub mod locale;
 pub mod model_line;
+pub mod output;
 mod released;
 pub mod reply;
 pub mod request;

@@ -1,0 +1,72 @@
+//! Flags and kinds of value that several commands share.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use jiff::{Span, SpanRelativeTo};
+use reqwest::Url;
+
+use crate::base::id::{ID_CHARS_MAX, Id};
+use crate::local::client::{self, Client, TOKEN_VARIABLE, URL_DEFAULT};
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Service")]
+pub struct Service {
+    /// Where the service is
+    #[arg(long, env = "TURNLINE_URL", hide_env_values = true, default_value = URL_DEFAULT)]
+    url: String,
+    /// An access token, if the service asks for one
+    #[arg(long, env = TOKEN_VARIABLE, hide_env_values = true)]
+    token: Option<String>,
+}
+
+impl Service {
+    pub fn token(&self) -> Option<&str> {
+        self.token.as_deref().map(str::trim).filter(|token| !token.is_empty())
+    }
+
+    pub fn base(&self) -> Result<Url> {
+        client::base_url(&self.url)
+    }
+
+    pub fn client(&self) -> Result<Client> {
+        Client::new(&self.url, self.token())
+    }
+}
+
+/// Reads an argument that is an id: `value_parser = id::<kind::Project>`.
+pub fn id<Kind>(text: &str) -> Result<Id<Kind>, String> {
+    Id::checked(text)
+        .ok_or_else(|| format!("an id has 1 to {ID_CHARS_MAX} characters, no control character, and is not . or .."))
+}
+
+/// Reads `90s`, `1h 30m` or `7d`. A bare number is seconds, as it is for `timeout` and `sleep`.
+pub fn duration_or_zero(text: &str) -> Result<Duration, &'static str> {
+    const RULE: &str = "expected a time such as 90s, 15m, 2h or 7d";
+    let span: Span = text.parse().or_else(|_| format!("{text}s").parse()).map_err(|_| RULE)?;
+    let duration = span.to_duration(SpanRelativeTo::days_are_24_hours()).map_err(|_| RULE)?;
+    Duration::try_from(duration).map_err(|_| RULE)
+}
+
+/// As [`duration_or_zero`], where zero would make no sense.
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
+    let duration = duration_or_zero(text)?;
+    if duration.is_zero() { Err("expected a time above zero") } else { Ok(duration) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_duration_is_read_in_the_usual_forms() {
+        for (text, seconds) in [("90", 90.0), ("0.5", 0.5), ("1h 30m", 5400.0), ("1d", 86_400.0), ("2w", 1_209_600.0)] {
+            assert_eq!(duration(text), Ok(Duration::from_secs_f64(seconds)), "{text}");
+        }
+        for text in ["", "0", "-5s", "soon", "1mo"] {
+            assert!(duration(text).is_err(), "{text}");
+        }
+        assert_eq!(duration_or_zero("0"), Ok(Duration::ZERO));
+    }
+}
