@@ -1,5 +1,6 @@
 //! Flags and kinds of value that several commands share.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -8,8 +9,53 @@ use jiff::{Span, SpanRelativeTo};
 use reqwest::Url;
 
 use crate::base::id::{ID_CHARS_MAX, Id};
+use crate::config::{self, Settings, Sources};
 use crate::local::client::{self, Client, TOKEN_VARIABLE, URL_DEFAULT};
 
+// The flags of a command that reads the service's settings.
+#[derive(Args, Default)]
+pub struct SettingsFlags {
+    /// The settings file [default: turnline.toml, if present]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// The address to listen on [default: 127.0.0.1:7411]
+    #[arg(long, value_name = "ADDR")]
+    pub listen: Option<String>,
+    /// A path, sqlite://… or postgres://… [default: turnline.db]
+    #[arg(long, value_name = "URL")]
+    pub database: Option<String>,
+    /// The base URL of an OpenAI-compatible server, for the default model
+    #[arg(long, value_name = "URL")]
+    pub model_url: Option<String>,
+    /// The default model's name
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+}
+
+impl SettingsFlags {
+    /// The settings, and warnings about them.
+    pub fn load(self) -> Result<(Settings, Vec<String>)> {
+        let mut sources = Sources { file: self.config, ..Sources::default() };
+        for (name, value) in std::env::vars_os() {
+            if let (Ok(name), Ok(value)) = (name.into_string(), value.into_string()) {
+                sources.environment.insert(name, value);
+            }
+        }
+        for (key, value) in [
+            ("listen", self.listen),
+            ("database", self.database),
+            ("models.default.base_url", self.model_url),
+            ("models.default.model", self.model),
+        ] {
+            if let Some(value) = value {
+                sources.flags.push((key, value));
+            }
+        }
+        config::load(&sources)
+    }
+}
+
+// The flags of a command that talks to a running service.
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Service")]
 pub struct Service {

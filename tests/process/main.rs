@@ -1,0 +1,4 @@
+//! Tests of the `turnline` binary from outside: real processes, real sockets, real databases.
+#![cfg(unix)]
+
+mod support;
