@@ -9,14 +9,23 @@ use futures_util::stream::FuturesUnordered;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
-use crate::median;
 use crate::support::Server;
 
-pub const ROUNDS: usize = 3;
-pub const SECONDS: u64 = 3;
+pub struct Request<'a> {
+    pub path: &'a str,
+    /// Without one, the request is a GET.
+    pub body: String,
+}
 
-/// A path, and a body to post to it. Without one, a GET.
-pub type Request = (&'static str, String);
+impl<'a> Request<'a> {
+    pub fn get(path: &'a str) -> Self {
+        Self { path, body: String::new() }
+    }
+
+    pub fn events(body: String) -> Self {
+        Self { path: "/v1/events", body }
+    }
+}
 
 pub struct Connection {
     pub socket: TcpStream,
@@ -30,71 +39,71 @@ impl Connection {
         Self { socket, buffer: Vec::with_capacity(4096) }
     }
 
-    pub async fn send(&mut self, path: &str, body: &str) {
+    pub async fn send(&mut self, Request { path, body }: &Request<'_>) {
         let method = if body.is_empty() { "GET" } else { "POST" };
+        let length = body.len();
         self.buffer.clear();
-        write!(
-            self.buffer,
-            "{method} {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n{body}",
-            body.len()
-        )
-        .unwrap();
+        write!(self.buffer, "{method} {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n{body}")
+            .unwrap();
         self.socket.write_all(&self.buffer).await.unwrap();
     }
 
     /// Returns how long the reply took. Anything but a 200 stops the benchmark.
-    pub async fn call(&mut self, path: &str, body: &str) -> Duration {
+    pub async fn call(&mut self, request: &Request<'_>) -> Duration {
         let began = Instant::now();
-        self.send(path, body).await;
+        self.send(request).await;
         self.buffer.clear();
         let mut length = None;
         while length.is_none_or(|length| self.buffer.len() < length) {
             assert!(self.socket.read_buf(&mut self.buffer).await.unwrap() > 0, "the server hung up");
-            length = length.or_else(|| {
-                let head =
-                    std::str::from_utf8(&self.buffer[..memchr::memmem::find(&self.buffer, b"\r\n\r\n")? + 4]).unwrap();
-                Some(
-                    head.len()
-                        + head
-                            .lines()
-                            .find_map(|line| line.strip_prefix("content-length: "))?
-                            .parse::<usize>()
-                            .unwrap(),
-                )
-            });
+            if length.is_none() {
+                length = reply_length(&self.buffer);
+            }
         }
-        assert!(self.buffer.starts_with(b"HTTP/1.1 200"), "{path}: {}", String::from_utf8_lossy(&self.buffer));
+        let is_success = self.buffer.starts_with(b"HTTP/1.1 200");
+        assert!(is_success, "{}: {}", request.path, String::from_utf8_lossy(&self.buffer));
         began.elapsed()
     }
 }
 
+/// Of the head and the body together. `None` until the head is whole.
+fn reply_length(start: &[u8]) -> Option<usize> {
+    let head_length = memchr::memmem::find(start, b"\r\n\r\n")? + 4;
+    let head = std::str::from_utf8(&start[..head_length]).unwrap();
+    let body_length = head.lines().find_map(|line| line.strip_prefix("content-length: "));
+    Some(head_length + body_length.expect("a measured reply states its length").parse::<usize>().unwrap())
+}
+
+/// The load comes from one thread, which leaves the rest of the machine to the server.
+pub fn run<T>(future: impl Future<Output = T>) -> T {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(future)
+}
+
 /// Requests a second, from connections that each send their next once the last is answered. `next` gets the
 /// connection's number. Every request that it makes is acknowledged before this returns.
-pub fn rate(servers: &[&Server], connections: usize, seconds: u64, next: impl FnMut(usize) -> Request) -> f64 {
-    let (next, began) = (RefCell::new(next), Instant::now());
+pub async fn rate<'a>(
+    servers: &[&Server],
+    connections: usize,
+    span: Duration,
+    next: impl FnMut(usize) -> Request<'a>,
+) -> f64 {
+    let next = RefCell::new(next);
+    let began = Instant::now();
     let drive = async |number: usize| {
-        let (mut connection, mut count) = (Connection::open(servers[number % servers.len()]).await, 0);
-        while began.elapsed().as_secs() < seconds {
-            let (path, body) = next.borrow_mut()(number);
-            connection.call(path, &body).await;
+        let mut connection = Connection::open(servers[number % servers.len()]).await;
+        let mut count = 0;
+        while began.elapsed() < span {
+            let request = next.borrow_mut()(number);
+            connection.call(&request).await;
             count += 1;
         }
         count
     };
-    let counts: Vec<u32> = crate::run((0..connections).map(drive).collect::<FuturesUnordered<_>>().collect());
+    let counts: Vec<u32> = (0..connections).map(drive).collect::<FuturesUnordered<_>>().collect().await;
     f64::from(counts.iter().sum::<u32>()) / began.elapsed().as_secs_f64()
 }
 
-/// The median rate, and its median share of `/healthz`, which is measured right before each round.
-pub fn share(server: &Server, connections: usize, mut next: impl FnMut(usize) -> Request) -> (f64, String) {
-    let round = |_| {
-        (
-            rate(&[server], connections, 1, |_| ("/healthz", String::new())),
-            rate(&[server], connections, SECONDS, &mut next),
-        )
-    };
-    let rounds: Vec<_> = (0..ROUNDS).map(round).collect();
-    let of = |figure: fn(&(f64, f64)) -> f64| median(rounds.iter().map(figure).collect());
-    let (share, rate, baseline) = (of(|round| round.1 / round.0), of(|round| round.1), of(|round| round.0));
-    (rate, format!("{:.1}% ({rate:.0}/s of {baseline:.0}/s)", share * 100.0))
+/// The rate of a route that does nothing.
+pub fn empty_route(server: &Server, connections: usize) -> f64 {
+    run(rate(&[server], connections, Duration::from_secs(1), |_| Request::get("/healthz")))
 }

@@ -1,68 +1,93 @@
 //! `cargo bench` drives a release build over loopback and prints the table of `docs/performance.md`.
 //!
-//! Arguments choose among the parts that `main` names. With `TEST_POSTGRES_URL` set, it measures on that server instead
-//! of SQLite. Linux only, since it reads `/proc`.
+//! Rates differ from one minute to the next, so each figure is a ratio of two things that were measured in turns.
+//! With `TEST_POSTGRES_URL` set, it measures on that server instead of SQLite. Linux only, since it reads `/proc`.
 
+mod bench;
+mod bytes;
+mod conversation;
+mod figures;
+mod growth;
+mod history;
+mod hook;
 mod http;
+mod lists;
 mod mix;
-mod reads;
+mod stalls;
 mod stream;
-#[path = "../../tests/service/support/mod.rs"]
+#[path = "../../tests/process/support/mod.rs"]
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 mod support;
+mod text;
 mod writes;
 
-use std::time::Duration;
+use std::cell::LazyCell;
 
-use support::{Database, Server};
+use clap::{Parser, ValueEnum};
 
-/// A server on a database of its own, with default settings.
-pub struct Subject {
-    server: Server,
-    postgres: Option<Database>,
+use bench::Bench;
+
+#[derive(Parser)]
+struct Arguments {
+    #[command(flatten)]
+    bench: Bench,
+    /// What to measure [default: everything]
+    parts: Vec<Part>,
+    /// Cargo passes this
+    #[arg(long = "bench", hide = true)]
+    _is_from_cargo: bool,
 }
 
-impl Subject {
-    fn start() -> Self {
-        let postgres = Database::postgres();
-        Self { server: Server::start(&postgres.as_ref().map(Database::setting).unwrap_or_default()), postgres }
-    }
-}
-
-fn report(measure: &str, result: String, bar: &str, goal: &str) {
-    println!("| {measure} | {result} | {bar} | {goal} |");
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
-}
-
-fn micros(duration: Duration) -> f64 {
-    duration.as_secs_f64() * 1e6
-}
-
-/// The load comes from one thread, which leaves the rest of the machine to the server.
-fn run<T>(future: impl Future<Output = T>) -> T {
-    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(future)
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    /// Single posts, and the memory that they take
+    Posts,
+    /// Requests of 100 events
+    Batches,
+    /// Claude Code's hook posts
+    Hooks,
+    /// A list that events keep changing, and an idle one
+    Lists,
+    /// One event against a bare commit
+    Latency,
+    /// Reads of a large database against one a tenth its size
+    Growth,
+    /// How long a post waits behind slow requests
+    Stalls,
+    /// `turnline hook` with the service hung
+    Hook,
+    /// Bytes stored for a turn, and bytes read for a list
+    Bytes,
+    /// Events in a very long turn
+    Long,
+    /// Delivery to many stream clients
+    Stream,
+    /// Two replicas against one, on PostgreSQL
+    Replicas,
 }
 
 fn main() {
-    let chosen: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let parts: [(&str, fn()); 9] = [
-        ("posts", writes::posts),
-        ("hooks", writes::hooks),
-        ("lists", reads::lists),
-        ("latency", writes::latency),
-        ("growth", reads::growth),
-        ("bytes", reads::bytes),
-        ("long", writes::long_turn),
-        ("stream", stream::delivery),
-        ("replicas", writes::replicas),
-    ];
-    println!("| measure | result | bar | goal |\n| --- | --- | --- | --- |");
-    parts
-        .iter()
-        .filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|wanted| wanted == name))
-        .for_each(|(_, part)| part());
+    let Arguments { bench, parts, .. } = Arguments::parse();
+    let large = LazyCell::new(|| history::grow(&bench, bench.conversations));
+    println!("| measure | result |\n| --- | --- |");
+    // This order holds whatever was asked for, since the stalls delete from the database that growth reads.
+    for part in Part::value_variants().iter().filter(|part| parts.is_empty() || parts.contains(part)) {
+        match part {
+            Part::Posts => writes::posts(&bench),
+            Part::Batches => writes::batches(&bench),
+            Part::Hooks => writes::hooks(&bench),
+            Part::Lists => lists::busy_and_idle(&bench),
+            Part::Latency => writes::latency(&bench),
+            Part::Growth => growth::reads(&bench, &large),
+            Part::Stalls => stalls::longest_wait(&bench, &large),
+            Part::Hook => hook::with_service_hung(&bench),
+            Part::Bytes => {
+                bytes::stored(&bench);
+                bytes::read(&bench);
+            }
+            Part::Long => writes::long_turn(&bench),
+            Part::Stream => stream::delivery(&bench),
+            Part::Replicas => writes::replicas(&bench),
+        }
+    }
 }

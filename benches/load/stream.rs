@@ -1,79 +1,76 @@
 //! How long a change takes to reach many stream clients.
 
-use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use memchr::memmem::Finder;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use serde_json::json;
 use tokio::io::AsyncReadExt;
 
-use crate::http::Connection;
-use crate::mix::{Conversation, Mix};
-use crate::{Subject, report, run};
+use crate::bench::Bench;
+use crate::conversation::{Source, id_of};
+use crate::figures::{millis, percentile, report};
+use crate::http::{Connection, Request, run};
+use crate::mix::Mix;
 
 const CLIENTS: usize = 1000;
 /// Each to a conversation of its own, so that none is coalesced away.
-const CHANGES: usize = 500;
+const CHANGES: u32 = 500;
 const INTERVAL: Duration = Duration::from_millis(10);
+/// Four digits follow it.
 const MARKER: &str = r#""title":"change "#;
 
-pub fn delivery() {
-    let limit = rustix::process::getrlimit(rustix::process::Resource::Nofile);
-    rustix::process::setrlimit(
-        rustix::process::Resource::Nofile,
-        rustix::process::Rlimit { current: limit.maximum, ..limit },
-    )
-    .unwrap();
-    let Subject { server, postgres: _kept } = Subject::start();
-    Mix::start(&server, false);
-    let (posted, finder) = (RefCell::new(Vec::<Instant>::new()), Finder::new(MARKER));
-    let listen = async |mut client: Connection| {
-        let (mut delays, mut buffer) = (Vec::new(), Vec::with_capacity(1 << 14));
-        while delays.len() < CHANGES {
-            assert!(client.socket.read_buf(&mut buffer).await.unwrap() > 0, "a stream ended");
-            let whole = memchr::memrchr(b'\n', &buffer).unwrap_or(0);
-            for start in finder.find_iter(&buffer[..whole]).map(|found| found + MARKER.len()) {
-                let number: usize = std::str::from_utf8(&buffer[start..start + 4]).unwrap().parse().unwrap();
-                delays.push(posted.borrow()[number].elapsed());
-            }
-            buffer.drain(..whole);
+pub fn delivery(bench: &Bench) {
+    let files = getrlimit(Resource::Nofile);
+    setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files }).unwrap();
+    let subject = bench.subject();
+    Mix::start(&subject.server, Source::Events);
+    let delays_ms = run(async {
+        let mut clients = Vec::new();
+        for _ in 0..CLIENTS {
+            let mut client = Connection::open(&subject.server).await;
+            client.send(&Request::get("/v1/stream")).await;
+            client.socket.readable().await.unwrap();
+            clients.push(client);
         }
-        delays
-    };
-    let post = async |(number, mut connection): (usize, Connection), began: Instant| {
-        tokio::time::sleep_until((began + INTERVAL * number as u32).into()).await;
-        let id = Conversation::new(number, false).id().to_owned();
-        connection
-            .call(
-                "/v1/events",
-                &format!(r#"{{"type":"conversation.updated","conversation_id":"{id}","title":"change {number:04}"}}"#),
-            )
-            .await;
-    };
-    let mut delays: Vec<Duration> = run(async {
-        let mut connections = Vec::new();
-        for number in 0..CLIENTS + CHANGES {
-            connections.push(Connection::open(&server).await);
-            if number < CLIENTS {
-                connections[number].send("/v1/stream", "").await;
-                connections[number].socket.readable().await.unwrap();
-            }
+        let mut posters = Vec::new();
+        for _ in 0..CHANGES {
+            posters.push(Connection::open(&subject.server).await);
         }
-        // Delays count from when a post was due, so a stall cannot hide by holding later posts back.
         let began = Instant::now() + INTERVAL;
-        posted.replace((0..CHANGES).map(|number| began + INTERVAL * number as u32).collect());
         let posts: FuturesUnordered<_> =
-            connections.split_off(CLIENTS).into_iter().enumerate().map(|entry| post(entry, began)).collect();
-        let clients: FuturesUnordered<_> = connections.into_iter().map(listen).collect();
-        tokio::join!(clients.concat(), posts.count()).0
+            (0..).zip(posters).map(|(number, poster)| post(poster, number, began)).collect();
+        let listeners: FuturesUnordered<_> = clients.into_iter().map(|client| listen(client, began)).collect();
+        let (delays_ms, _) = tokio::join!(listeners.concat(), posts.count());
+        delays_ms
     });
-    delays.sort_unstable();
-    let p99_ms = delays[delays.len() * 99 / 100].as_millis();
-    report(
-        "1,000 stream clients at 100 changes a second: p99 from post to delivery",
-        format!("{p99_ms} ms"),
-        "report",
-        "50 ms",
-    );
+    let result = format!("{:.0} ms", percentile(delays_ms, 99));
+    report("1,000 stream clients at 100 changes a second: p99 from post to delivery", &result);
+}
+
+async fn post(mut connection: Connection, number: u32, began: Instant) {
+    tokio::time::sleep_until((began + INTERVAL * number).into()).await;
+    let title = format!("change {number:04}");
+    let event = json!({"type": "conversation.updated", "conversation_id": id_of(number as usize), "title": title});
+    connection.call(&Request::events(event.to_string())).await;
+}
+
+/// Delays count from when a post was due, so a stall cannot hide by holding later posts back.
+async fn listen(mut client: Connection, began: Instant) -> Vec<f64> {
+    let finder = Finder::new(MARKER);
+    let mut delays_ms = Vec::new();
+    let mut buffer = Vec::with_capacity(1 << 14);
+    while delays_ms.len() < CHANGES as usize {
+        assert!(client.socket.read_buf(&mut buffer).await.unwrap() > 0, "a stream ended");
+        let whole_lines_end = memchr::memrchr(b'\n', &buffer).unwrap_or(0);
+        for found in finder.find_iter(&buffer[..whole_lines_end]) {
+            let digits = &buffer[found + MARKER.len()..][..4];
+            let number: u32 = std::str::from_utf8(digits).unwrap().parse().unwrap();
+            delays_ms.push(millis((began + INTERVAL * number).elapsed()));
+        }
+        buffer.drain(..whole_lines_end);
+    }
+    delays_ms
 }

@@ -2,118 +2,137 @@
 
 use std::time::Instant;
 
+use reqwest::Method;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
 use sqlx::{AssertSqlSafe, ConnectOptions};
 
-use crate::http::{Connection, ROUNDS, SECONDS, rate, share};
-use crate::mix::{Conversation, Mix};
+use crate::bench::{self, Bench};
+use crate::conversation::{Conversation, Source, TURN_STEPS};
+use crate::figures::{Race, Rate, median, micros, report, side_by_side};
+use crate::http::{Connection, Request, empty_route, rate, run};
+use crate::mix::{Loaded, Mix};
 use crate::support::Server;
-use crate::{Subject, median, micros, report, run};
 
-pub fn posts() {
-    let Subject { server, postgres: _kept } = Subject::start();
-    let mut mix = Mix::start(&server, false);
-    let (single, result) = share(&server, 64, |connection| mix.request(connection, 64, 1));
-    report("single-event posts, as a share of `/healthz`", result, "12%", "30%");
-    report("peak memory under that load", format!("{} MiB", server.peak_mib()), "64 MiB", "32 MiB");
-    let batched = 100.0
-        * median(
-            (0..ROUNDS).map(|_| rate(&[&server], 64, SECONDS, |connection| mix.request(connection, 64, 100))).collect(),
-        );
-    report(
-        "events in requests of 100, against single posts",
-        format!("{:.1}× ({batched:.0}/s)", batched / single),
-        "4×",
-        "10×",
-    );
-    mix.verify(&[&server]);
+const CONNECTIONS: usize = 64;
+
+pub fn posts(bench: &Bench) {
+    let mut rivals = Loaded::rivals(bench, Source::Events);
+    report("single posts", &race(bench, &mut rivals, 1).result());
+    let peaks: Vec<_> = rivals.iter().map(|rival| format!("{} MiB", rival.subject.server.peak_mib())).collect();
+    report("peak memory under that load", &side_by_side(&peaks));
+    rivals.iter().for_each(Loaded::verify);
 }
 
-pub fn hooks() {
-    let Subject { server, postgres: _kept } = Subject::start();
-    let mut mix = Mix::start(&server, true);
-    let (_, result) = share(&server, 64, |connection| mix.request(connection, 64, 1));
-    report("Claude Code hook posts, as a share of `/healthz`", result, "8%", "25%");
-    mix.verify(&[&server]);
+pub fn batches(bench: &Bench) {
+    let mut rivals = Loaded::rivals(bench, Source::Events);
+    report("events in requests of 100", &race(bench, &mut rivals, 100).result());
+    rivals.iter().for_each(Loaded::verify);
 }
 
-pub fn latency() {
+pub fn hooks(bench: &Bench) {
+    let mut rivals = Loaded::rivals(bench, Source::Hooks);
+    report("Claude Code hook posts", &race(bench, &mut rivals, 1).result());
+    rivals.iter().for_each(Loaded::verify);
+}
+
+/// Measures events a second, in requests of `count`.
+fn race(bench: &Bench, rivals: &mut [Loaded], count: usize) -> Race {
+    Race::run(bench.rounds, rivals, |Loaded { subject, mix }| {
+        let empty_route = empty_route(&subject.server, CONNECTIONS);
+        let next = |connection| mix.request(connection, CONNECTIONS, count);
+        let requests = run(rate(&[&subject.server], CONNECTIONS, bench.span(), next));
+        Rate { measured: requests * count as f64, empty_route }
+    })
+}
+
+pub fn latency(bench: &Bench) {
     const COMMITS: usize = 200;
-    let Subject { server, postgres: _kept } = Subject::start();
-    let mut mix = Mix::start(&server, false);
-    let (bare, events): (Vec<_>, Vec<_>) = run(async {
-        let options = SqliteConnectOptions::new().filename(server.path("bare.db")).create_if_missing(true);
-        let options = options
-            .journal_mode(SqliteJournalMode::Wal)
-            .synchronous(SqliteSynchronous::Full)
-            .disable_statement_logging();
-        let (mut database, mut connection) = (options.connect().await.unwrap(), Connection::open(&server).await);
-        let mut rounds = Vec::new();
-        sqlx::raw_sql("CREATE TABLE bare (n)").execute(&mut database).await.unwrap();
-        for _ in 0..15 {
-            // One call for all of them, so that no hand-over between threads pads the baseline.
-            let began = Instant::now();
-            sqlx::raw_sql(AssertSqlSafe("INSERT INTO bare VALUES (1);".repeat(COMMITS)))
-                .execute(&mut database)
-                .await
-                .unwrap();
-            let (bare, began) = (micros(began.elapsed()), Instant::now());
-            for (path, body) in (0..COMMITS).map(|_| mix.request(0, 1, 1)) {
-                connection.call(path, &body).await;
-            }
-            rounds.push((bare / COMMITS as f64, micros(began.elapsed()) / COMMITS as f64));
-        }
-        rounds.into_iter().unzip()
-    });
-    let (bare, event) = (median(bare), median(events));
-    report(
-        "one event's latency, against a bare SQLite commit",
-        format!("{:.1}× ({event:.0} µs to {bare:.0} µs)", event / bare),
-        "5×",
-        "2×",
-    );
-    mix.verify(&[&server]);
-}
-
-pub fn long_turn() {
-    let Subject { server, postgres: _kept } = Subject::start();
-    let grown = |number, events: usize| {
-        let mut conversation = Conversation::new(number, true);
-        for _ in 0..events / 500 {
-            server
-                .call(reqwest::Method::POST, "/v1/events", &(0..500).map(|_| conversation.event()).collect::<String>())
-                .ok();
-        }
-        conversation
-    };
-    let mut turns = [(grown(0, 50_000), Vec::new()), (grown(1, 500), Vec::new())];
+    let subject = bench.subject();
+    let mut mix = Mix::start(&subject.server, Source::Events);
+    let options = SqliteConnectOptions::new()
+        .filename(subject.server.path("bare.db"))
+        .create_if_missing(true)
+        .journal_mode(SqliteJournalMode::Wal)
+        .synchronous(SqliteSynchronous::Full)
+        .disable_statement_logging();
+    let mut bare_us = Vec::new();
+    let mut event_us = Vec::new();
     run(async {
-        let mut connection = Connection::open(&server).await;
-        for _ in 0..15 {
-            for (conversation, samples) in &mut turns {
-                let began = Instant::now();
-                for _ in 0..20 {
-                    connection.call("/v1/events", &conversation.event()).await;
-                }
-                samples.push(micros(began.elapsed()) / 20.0);
+        let mut database = options.connect().await.unwrap();
+        let mut connection = Connection::open(&subject.server).await;
+        sqlx::raw_sql("CREATE TABLE bare (n)").execute(&mut database).await.unwrap();
+        for _ in 0..3 * bench.rounds {
+            // One call for all of them, so that no hand-over between threads pads the baseline.
+            let inserts = AssertSqlSafe("INSERT INTO bare VALUES (1);".repeat(COMMITS));
+            let began = Instant::now();
+            sqlx::raw_sql(inserts).execute(&mut database).await.unwrap();
+            bare_us.push(micros(began.elapsed()) / COMMITS as f64);
+
+            let began = Instant::now();
+            for _ in 0..COMMITS {
+                connection.call(&mix.request(0, 1, 1)).await;
             }
+            event_us.push(micros(began.elapsed()) / COMMITS as f64);
         }
     });
-    let [long, short] = turns.map(|(_, samples)| median(samples));
-    let result = format!("{:.2}× ({long:.0} µs to {short:.0} µs)", long / short);
-    report("cost per event in a turn of 50,000 events, against one of 500", result, "1.5×", "1.1×");
+    let bare = median(bare_us);
+    let event = median(event_us);
+    let result = format!("{:.1}× ({event:.0} µs to {bare:.0} µs)", event / bare);
+    report("one event's latency, against a bare SQLite commit", &result);
+    mix.verify(&[&subject.server]);
 }
 
-pub fn replicas() {
-    let Subject { server, postgres: Some(database) } = Subject::start() else { return };
-    let second = Server::start(&database.setting());
-    let mut mix = Mix::start(&server, false);
-    for (name, servers) in [("one replica", &[&server][..]), ("two replicas", &[&server, &second])] {
-        let posts = median(
-            (0..ROUNDS).map(|_| rate(servers, 64, SECONDS, |connection| mix.request(connection, 64, 1))).collect(),
-        );
-        let lists = rate(servers, 16, SECONDS, |_| ("/v1/conversations", String::new()));
-        report(name, format!("{posts:.0} single posts/s, {lists:.0} lists/s"), "", "");
+pub fn long_turn(bench: &Bench) {
+    let subject = bench.subject();
+    let mut long_turn = endless_turn(&subject.server, 0, 50_000);
+    let mut short_turn = endless_turn(&subject.server, 1, 500);
+    let mut long_us = Vec::new();
+    let mut short_us = Vec::new();
+    run(async {
+        let mut connection = Connection::open(&subject.server).await;
+        for _ in 0..3 * bench.rounds {
+            long_us.push(event_cost_us(&mut connection, &mut long_turn).await);
+            short_us.push(event_cost_us(&mut connection, &mut short_turn).await);
+        }
+    });
+    let long = median(long_us);
+    let short = median(short_us);
+    let result = format!("{:.2}× ({long:.0} µs to {short:.0} µs)", long / short);
+    report("an event in a turn of 50,000 events, against one of 500", &result);
+}
+
+fn endless_turn(server: &Server, number: usize, events: usize) -> Conversation {
+    let mut conversation = Conversation::endless(number);
+    while conversation.position < events {
+        let body: String = (0..500).map(|_| conversation.event()).collect();
+        server.call(Method::POST, "/v1/events", &body).ok();
     }
-    mix.verify(&[&server, &second]);
+    conversation
+}
+
+/// The mean over each kind of step.
+async fn event_cost_us(connection: &mut Connection, conversation: &mut Conversation) -> f64 {
+    let began = Instant::now();
+    for _ in 0..TURN_STEPS {
+        connection.call(&Request::events(conversation.event())).await;
+    }
+    micros(began.elapsed()) / TURN_STEPS as f64
+}
+
+pub fn replicas(bench: &Bench) {
+    let subject = bench.subject();
+    let Some(database) = &subject.postgres else { return };
+    let first = &subject.server;
+    let second = bench::launch(&bench.binary, &database.setting());
+    let mut mix = Mix::start(first, Source::Events);
+    for (name, servers) in [("one replica", &[first][..]), ("two replicas", &[first, &second])] {
+        let mut posts = Vec::new();
+        for _ in 0..bench.rounds {
+            let next = |connection| mix.request(connection, CONNECTIONS, 1);
+            posts.push(run(rate(servers, CONNECTIONS, bench.span(), next)));
+        }
+        let lists = run(rate(servers, 16, bench.span(), |_| Request::get("/v1/conversations")));
+        report(name, &format!("{:.0} single posts/s, {lists:.0} idle lists/s", median(posts)));
+    }
+    mix.verify(&[first, &second]);
 }

@@ -76,7 +76,14 @@ impl Server {
         std::fs::write(folder.path().join("turnline.toml"), format!("listen = '127.0.0.1:{port}'\n{settings}"))
             .unwrap();
         let client = Client::builder().no_proxy().tls_certs_only([]).timeout(PATIENCE).build().unwrap();
-        Self { url: format!("http://127.0.0.1:{port}"), token: None, binary: BINARY.into(), folder, client, process: Mutex::default() }
+        Self {
+            url: format!("http://127.0.0.1:{port}"),
+            token: None,
+            binary: BINARY.into(),
+            folder,
+            client,
+            process: Mutex::default(),
+        }
     }
 
     /// Starts the process, and waits until it is ready.
@@ -131,9 +138,9 @@ impl Server {
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
         let request = self.client.request(method, format!("{}{path}", self.url));
         match &self.token {
- Some(token) => request.bearer_auth(token),
- None => request,
- }
+            Some(token) => request.bearer_auth(token),
+            None => request,
+        }
     }
 
     pub fn call(&self, method: Method, path: &str, body: &str) -> Reply {
