@@ -114,8 +114,8 @@ pub fn duration(duration_ms: i64, incomplete: bool) -> String {
 
 /// The time of day for today, the day as well for this year, and otherwise the date.
 pub fn local_time(time: Timestamp) -> String {
-    let time = time.to_zoned(TimeZone::system());
-    let now = Timestamp::now().to_zoned(TimeZone::system());
+    let time = time.to_zoned_datetime(TimeZone::system());
+    let now = Timestamp::now().to_zoned_datetime(TimeZone::system());
     let format = if time.date() == now.date() {
         "%H:%M:%S"
     } else if time.year() == now.year() {
