@@ -1,1 +1,17 @@
-//! What is sent and received.
+//! What travels over HTTP. Each type here reads its JSON, describes it in the spec, and is used by the commands.
+
+pub mod access;
+pub mod edit;
+pub mod event;
+pub mod figures;
+pub mod input;
+pub mod list;
+pub mod message;
+pub mod page;
+pub mod problem;
+pub mod results;
+pub mod row;
+pub mod schema;
+pub mod stream;
+pub mod time;
+pub mod turn;

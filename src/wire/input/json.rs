@@ -8,6 +8,7 @@ use serde::Deserializer;
 use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
+use crate::base::redacted::Redacted;
 use crate::base::secrets::Secrets;
 
 /// Events in a request, and items in any list or object that is read field by field.
@@ -23,25 +24,18 @@ pub enum Fault {
     TooMany,
 }
 
-/// The text of a body or file: UTF-8, or UTF-16 as Windows tools write it, without its byte-order mark.
+/// The text of a body or file: UTF-8, or UTF-16 with a byte-order mark as Windows tools write it.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
-    let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (pairs, rest) = bytes.as_chunks();
-        let text = String::from_utf16_lossy(&pairs.iter().copied().map(unit).collect::<Vec<_>>());
-        if rest.is_empty() { Ok(text.into()) } else { Err(Fault::Malformed("the UTF-16 text is cut short".into())) }
-    };
-    match bytes {
-        [0xFF, 0xFE, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => wide(rest, u16::from_be_bytes),
-        [0x1F, 0x8B, ..] => Err(Fault::Malformed("the text is gzip-compressed; send it uncompressed".into())),
-        _ => match std::str::from_utf8(bytes) {
-            Ok(text) => Ok(text.trim_start_matches('\u{feff}').into()),
-            Err(error) => Err(Fault::Malformed(format!(
-                "the text is not UTF-8 at byte {}; convert it to UTF-8",
-                error.valid_up_to()
-            ))),
-        },
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if !is_malformed {
+        return Ok(text);
     }
+    let readable = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
+    Err(Fault::Malformed(format!(
+        "the text is not {} on line {}; convert it to UTF-8, or if it is gzip-compressed, send Content-Encoding: gzip",
+        encoding.name(),
+        readable.split('\n').count()
+    )))
 }
 
 /// The values of a body: one, an array of them, or one to a line.
@@ -50,9 +44,10 @@ pub fn values(text: &str) -> Result<Vec<&RawValue>, Fault> {
     for value in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {
         let value = value.map_err(|error| Fault::Malformed(format!("the body is not valid JSON: {error}")))?;
         check_depth(value.get())?;
-        match value.get().starts_with('[') {
-            true => values.extend(items(value).ok_or(Fault::TooMany)?),
-            false => values.push(value),
+        if value.get().starts_with('[') {
+            values.extend(items(value).ok_or(Fault::TooMany)?);
+        } else {
+            values.push(value);
         }
         if values.len() > ITEMS_MAX {
             return Err(Fault::TooMany);
@@ -69,22 +64,27 @@ fn pieces(json: &str) -> impl Iterator<Item = &str> {
     let mut rest = json;
     std::iter::from_fn(move || {
         let bytes = rest.as_bytes();
-        let mut end = 1;
-        if *bytes.first()? == b'"' {
-            loop {
-                end += memchr::memchr2(b'"', b'\\', bytes.get(end..)?)? + 1;
-                if bytes[end - 1] == b'"' {
-                    break;
-                }
-                end += 1;
-            }
-        } else {
-            end = memchr::memchr(b'"', bytes).unwrap_or(bytes.len());
-        }
-        let piece;
-        (piece, rest) = rest.split_at(end);
+        let length = match bytes.first()? {
+            b'"' => literal_length(bytes)?,
+            _ => memchr::memchr(b'"', bytes).unwrap_or(bytes.len()),
+        };
+        let (piece, after) = rest.split_at(length);
+        rest = after;
         Some(piece)
     })
+}
+
+/// The length of the string literal that `bytes` opens with, quotes included.
+fn literal_length(bytes: &[u8]) -> Option<usize> {
+    let mut position = 1;
+    loop {
+        position += memchr::memchr2(b'"', b'\\', bytes.get(position..)?)?;
+        if bytes[position] == b'"' {
+            return Some(position + 1);
+        }
+        // Steps over the backslash and what it escapes.
+        position += 2;
+    }
 }
 
 fn check_depth(json: &str) -> Result<(), Fault> {
@@ -125,27 +125,58 @@ pub fn string(literal: &str) -> Option<Cow<'_, str>> {
     serde_json::Deserializer::from_str(literal).deserialize_bytes(Lossy).ok().map(Cow::Owned)
 }
 
+/// A string's text, or a number's digits. `None` for any other value.
+pub fn scalar(value: &RawValue) -> Option<Cow<'_, str>> {
+    let json = value.get();
+    let is_number = json.starts_with(|first: char| first == '-' || first.is_ascii_digit());
+    if is_number { Some(json.into()) } else { string(json) }
+}
+
+/// PostgreSQL cannot store NUL. It goes before secrets are hidden, since dropping it could put one together.
+fn without_nul(text: &str) -> Cow<'_, str> {
+    if text.contains('\0') { text.replace('\0', "").into() } else { text.into() }
+}
+
 /// Text fit to store: NUL dropped, then secrets hidden.
-pub fn safe<'a>(text: Cow<'a, str>, secrets: &Secrets) -> Cow<'a, str> {
-    secrets.redact(if text.contains('\0') { text.replace('\0', "").into() } else { text })
+pub fn safe(text: &str, secrets: &Secrets) -> Redacted {
+    secrets.hide(&without_nul(text))
 }
 
 /// Any JSON value with every string in it made [`safe`], and the rest as it was sent.
 pub fn safe_value(value: &RawValue, secrets: &Secrets) -> String {
+    masked_value(value, secrets, Secrets::hide)
+}
+
+/// Like [`safe_value`], for the stored body of a message, in which only registered secrets are hidden.
+pub fn message_body(value: &RawValue, secrets: &Secrets) -> String {
+    masked_value(value, secrets, Secrets::hide_registered)
+}
+
+fn masked_value(value: &RawValue, secrets: &Secrets, hide: fn(&Secrets, &str) -> Redacted) -> String {
+    const PUNCTUATION: [char; 6] = [',', ':', '[', ']', '{', '}'];
     let quoted = |text: &str| serde_json::Value::from(text).to_string();
     let mut json = String::with_capacity(value.get().len());
     for piece in pieces(value.get()) {
-        match string(piece).map(|text| safe(text, secrets)) {
-            Some(Cow::Owned(text)) => json.push_str(&quoted(&text)),
-            // A secret made of digits can also be sent as a number.
-            None if secrets.occur_in(piece) => {
-                for token in piece.split_inclusive([',', ':', '[', ']', '{', '}']) {
-                    let number = token.trim_end_matches([',', ':', '[', ']', '{', '}']);
-                    let masked = secrets.occur_in(number).then(|| quoted(&secrets.redact(number.trim())));
-                    json.extend([masked.as_deref().unwrap_or(number), &token[number.len()..]]);
-                }
+        if let Some(text) = string(piece) {
+            let hidden = hide(secrets, &without_nul(&text));
+            if piece[1..piece.len() - 1] == *hidden && !piece.contains('\\') {
+                json.push_str(piece);
+            } else {
+                json.push_str(&quoted(&hidden));
             }
-            _ => json.push_str(piece),
+        } else if secrets.occur_in(piece) {
+            // A secret made of digits can also be sent as a number.
+            for token in piece.split_inclusive(PUNCTUATION) {
+                let number = token.trim_end_matches(PUNCTUATION);
+                if secrets.occur_in(number) {
+                    json.push_str(&quoted(&hide(secrets, number.trim())));
+                } else {
+                    json.push_str(number);
+                }
+                json.push_str(&token[number.len()..]);
+            }
+        } else {
+            json.push_str(piece);
         }
     }
     json
@@ -206,7 +237,10 @@ pub fn content_text(content: &RawValue) -> Option<Cow<'_, str>> {
     let member = |name| members.iter().find(|(key, _)| key == name).map(|(_, value)| *value);
     let kind = member("type").and_then(|kind| string(kind.get()));
     let is_text = kind.is_none_or(|kind| kind.ends_with("text") || kind == "message");
-    ["text", "content", "parts"].into_iter().filter(|_| is_text).find_map(member).and_then(content_text)
+    if !is_text {
+        return None;
+    }
+    content_text(["text", "content", "parts"].into_iter().find_map(member)?)
 }
 
 #[cfg(test)]
@@ -219,10 +253,10 @@ mod tests {
 
     #[test]
     fn stored_json_keeps_numbers_and_order_and_loses_secrets() {
-        let secrets = Secrets::new(&["pass/word".into(), "12345678".into()]).unwrap();
+        let secrets = Secrets::new(&["pass/word".into(), "12345678".into()], true).unwrap();
         let sent = r#"{"z": 1.10, "a": [123456789012, 99999999999999999999], "pass\/word": "x\u0000\ud83d \\ud83d"}"#;
         let stored = r#"{"z": 1.10, "a": ["[secret]9012", 99999999999999999999], "[secret]": "x� \\ud83d"}"#;
-        assert_eq!(safe_value(raw(sent), &secrets), stored);
+        assert_eq!(message_body(raw(sent), &secrets), stored);
     }
 
     #[test]

@@ -1,6 +1,8 @@
-//! Reads what callers send: bytes to JSON values, JSON values to checked events.
+//! Reads what callers send: bytes to JSON values, and JSON values to checked fields and whole structs.
 
-pub mod events;
 pub mod fields;
 pub mod json;
+pub mod lenient;
+pub mod limits;
+pub mod query;
 pub mod time;
