@@ -14,12 +14,12 @@ use crate::base::redacted::Redacted;
 use crate::domain::attention::AttentionReason;
 use crate::domain::conversation::TitleSource;
 use crate::domain::event::{Provenance, WaitKind};
+use crate::domain::job::JobStatus;
 use crate::domain::session::summary::SummaryStatus;
 use crate::domain::state::State;
 use crate::domain::turn::outcome::OutcomeStatus;
 use crate::domain::turn::run::Phase;
 use crate::domain::verdict::Reason;
-use crate::domain::job::JobStatus;
 
 /// The schemas here are literals, and the spec's test builds each one.
 pub fn from_json(schema: Value) -> RefOr<Schema> {

@@ -14,11 +14,8 @@ pub trait PartSource {
 
 pub fn parts(kind: EventType, source: &mut impl PartSource) -> Event {
     let InConversation { conversation_id } = source.part();
-    let turn_id = if needs_turn(kind) {
-        Some(source.part::<InTurn>().turn_id)
-    } else {
-        source.part::<MaybeInTurn>().turn_id
-    };
+    let turn_id =
+        if needs_turn(kind) { Some(source.part::<InTurn>().turn_id) } else { source.part::<MaybeInTurn>().turn_id };
     remaining_parts(kind, conversation_id, turn_id, source)
 }
 

@@ -173,7 +173,9 @@ impl<'f, 'a> Field<'f, 'a> {
 
     fn whole(&mut self, least: i64, most: i64) -> i64 {
         let is_in_range = |number: &f64| number.fract() == 0.0 && (least as f64..=most as f64).contains(number);
-        self.convert(format_args!("a whole number from {least} to {most}"), |value| fields::number(value).filter(is_in_range)) as i64
+        self.convert(format_args!("a whole number from {least} to {most}"), |value| {
+            fields::number(value).filter(is_in_range)
+        }) as i64
     }
 
     fn entries(self, entries: Vec<(Cow<'a, str>, &'a RawValue)>) -> Entries<'f, 'a> {
