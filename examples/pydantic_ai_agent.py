@@ -43,9 +43,7 @@ async def expect(state: str) -> None:
     sys.exit(f"The row never read {state}: {row}")
 
 
-async def script(
-    messages: list[ModelMessage], _: AgentInfo
-) -> AsyncIterator[str | DeltaToolCalls]:
+async def script(messages: list[ModelMessage], _: AgentInfo) -> AsyncIterator[str | DeltaToolCalls]:
     await expect("running")
     if len(messages) == 1:
         yield "Writing the release notes."
@@ -68,9 +66,7 @@ def write_file(context: RunContext[Path], path: str, text: str) -> str:
     return f"{(context.deps / path).write_text(text)} characters written"
 
 
-async def forward(
-    folder: Path, history: list[ModelMessage], resume: list[ResumeEntry]
-) -> list[ResumeEntry]:
+async def forward(folder: Path, history: list[ModelMessage], resume: list[ResumeEntry]) -> list[ResumeEntry]:
     """Streams one run to turnline, and returns an approval for each interrupt."""
     prompt = UserMessage(id="prompt", content="Write the release notes")
     run = RunAgentInput(
@@ -92,9 +88,7 @@ async def forward(
                 # Only the input tells turnline the prompt and the person's decision.
                 event.input = run
             approvals.extend(
-                ResumeEntry(
-                    interrupt_id=it.id, status="resolved", payload={"approved": True}
-                )
+                ResumeEntry(interrupt_id=it.id, status="resolved", payload={"approved": True})
                 for it in getattr(getattr(event, "outcome", None), "interrupts", [])
             )
             line = event.model_dump_json(by_alias=True, exclude_none=True)
