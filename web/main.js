@@ -1,129 +1,60 @@
-// Ties the page together: the URL says what to show, a LiveList holds it, and the views draw it.
+// Starts the page, and draws it again whenever the URL, the data or the clock moves.
 
-import { Detail } from "./detail.js";
-import { byId, setText } from "./dom.js";
-import { currentFilter, learnChoices, navigate, param, showFilter, wireFilters } from "./filters.js";
-import { locale, t, translatePage } from "./i18n.js";
-import { ListView } from "./list-view.js";
-import { LiveList } from "./live-list.js";
-import { markRead, setToken, token } from "./memory.js";
-import { showEmpty, showTotals } from "./panels.js";
+import { Gate } from "./frame/gate.js";
+import { render, repaint } from "./shared/dom.js";
+import { locale } from "./shared/i18n.js";
+import { closePanel } from "./shared/route.js";
 
-const DRAW_MS = 30;
+/** Changes that come within this time share one render. */
+const RENDER_DELAY_MS = 20;
+/** Several times a second, since each clock turns over at a moment of its own. */
+const TICK_MS = 250;
 
-const view = new ListView({ onOpen: (id) => navigate({ open: id }), onNearEnd: () => list.more() });
-let list = connect();
-/** @type {LiveList?} The list on screen. The old one stays there until the new one has rows, so nothing flashes. */
-let drawn = null;
-/** @type {Detail?} */
-let detail = null;
-let drawing = 0;
-
-function connect() {
-  return new LiveList({
-    base: new URL(".", location.href),
-    token,
-    locale,
-    filter: currentFilter(),
-    onChange: drawSoon,
-  });
-}
-
-function reconnect() {
-  list.close();
-  list = connect();
-  draw();
-}
-
-/** A timer rather than an animation frame, since the title must also change in a background tab. */
-function drawSoon() {
-  drawing ||= setTimeout(() => {
-    drawing = 0;
-    draw();
-  }, DRAW_MS);
-}
+const root = /** @type {HTMLElement} */ (document.getElementById("page"));
+let isRenderDue = false;
+const gate = new Gate({ redraw: drawSoon, drawNow: draw });
 
 function draw() {
-  const needsToken = list.error !== null && list.error.status !== 400;
-  drawConnection(needsToken);
-  drawDetail(list.loaded && !needsToken ? param("open") : "");
-  if (!list.loaded && !list.error) return;
-  if (drawn !== list) view.restart();
-  drawn = list;
-  const rows = list.error ? [] : list.rows();
-  view.update(rows, param("open"));
-  learnChoices(list.known.values());
-  showTotals(list.durations);
-  showEmpty(list, !rows.length && !list.hasMore && !needsToken);
-  const waiting = list.error ? 0 : list.waiting().length;
-  document.title = waiting ? `(${waiting}) turnline` : "turnline";
-  setText(byId("waiting"), waiting ? t.needYou(waiting) : "");
-  byId("waiting").hidden = !waiting;
+  isRenderDue = false;
+  render(root, gate.draw());
+  document.title = gate.workspace?.title() ?? "turnline";
 }
 
-/** @param {boolean} needsToken */
-function drawConnection(needsToken) {
-  const { status, error } = list;
-  document.body.dataset.status = status;
-  setText(byId("status"), t.status[status]);
-  setText(byId("notice"), status === "offline" ? t.offline : error && !needsToken ? error.message : "");
-  byId("sign-out").hidden = !token || needsToken;
-  const form = byId("sign-in");
-  const appears = needsToken && form.hidden;
-  form.hidden = !needsToken;
-  byId("filters").hidden = needsToken;
-  setText(byId("token-error"), !token || !needsToken ? "" : error?.status === 403 ? t.tokenScope : t.tokenInvalid);
-  if (appears) byId("token").focus();
+/** It uses a timer and not an animation frame, because the title must also change in a hidden tab. */
+function drawSoon() {
+  if (isRenderDue) return;
+  isRenderDue = true;
+  setTimeout(draw, RENDER_DELAY_MS);
 }
 
-/** @param {string} id */
-function drawDetail(id) {
-  // While a new filter loads, the panel stays as it is.
-  if (!list.loaded && !list.error && detail?.id === param("open")) return;
-  const before = detail;
-  if (detail?.id !== id || detail.list !== list) {
-    detail?.close();
-    detail = id ? new Detail(list, id) : null;
-  }
-  const hadFocus = byId("detail").contains(document.activeElement);
-  byId("detail").hidden = !detail;
-  if (detail && detail.id !== before?.id) byId("detail-title").focus();
-  if (!detail && hadFocus) view.focus();
-  detail?.update();
-  const row = list.known.get(id);
-  if (row && !document.hidden) markRead(row);
-}
-
-translatePage();
-wireFilters();
-showFilter();
-draw();
-
-addEventListener("popstate", () => {
-  showFilter();
-  if (JSON.stringify(currentFilter()) === JSON.stringify(list.filter)) draw();
-  else reconnect();
-});
-addEventListener("storage", drawSoon);
-document.addEventListener("visibilitychange", drawSoon);
-document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target instanceof HTMLInputElement) return;
-  if (event.key === "Escape") navigate({ open: "" });
+/** @param {KeyboardEvent} event */
+function pressShortcut(event) {
+  const isTaken = event.target instanceof Element && event.target.closest("input, dialog");
+  if (isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.key === "Escape") closePanel();
   if (event.key === "/") {
     event.preventDefault();
-    byId("q").focus();
+    document.getElementById("q")?.focus();
   }
+}
+
+document.documentElement.lang = locale;
+draw();
+setInterval(() => {
+  if (!document.hidden) repaint();
+}, TICK_MS);
+
+addEventListener("popstate", () => {
+  gate.workspace?.sync();
+  draw();
 });
-byId("close").addEventListener("click", () => navigate({ open: "" }));
-byId("waiting").addEventListener("click", () => navigate({ state: param("state") === "waiting" ? "" : "waiting" }));
-byId("sign-out").addEventListener("click", () => {
-  setToken(null);
-  location.reload();
+addEventListener("resize", drawSoon);
+addEventListener("storage", drawSoon);
+addEventListener("pagehide", () => gate.leave());
+addEventListener("pageshow", (event) => {
+  if (event.persisted) gate.enter();
 });
-byId("sign-in").addEventListener("submit", (event) => {
-  event.preventDefault();
-  const input = /** @type {HTMLInputElement} */ (byId("token"));
-  setToken(input.value.trim());
-  input.value = "";
-  reconnect();
+document.addEventListener("visibilitychange", () => {
+  if (!document.hidden) gate.workspace?.comeIntoSight();
 });
+document.addEventListener("keydown", pressShortcut);
