@@ -1,1 +1,4 @@
 //! Adapters for agent hosts.
+
+pub mod ag_ui;
+mod outlet;

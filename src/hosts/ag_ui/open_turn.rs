@@ -9,7 +9,7 @@ use crate::base::id::TurnId;
 use crate::base::redacted::Redacted;
 use crate::base::time::Instant;
 use crate::domain::document::{Unknown, is_default};
-use crate::domain::event::{About, Action, End, Ending, Message, Tool, Wait, WaitKind};
+use crate::domain::event::{About, Action, Body, End, Ending, Message, Tool, Wait, WaitKind};
 use crate::hosts::outlet::{Outlet, remember};
 
 #[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
@@ -36,7 +36,7 @@ impl OpenTurn {
         let turn = Self { id: id.clone(), open: true, ..Self::default() };
         outlet.start(id, About { request: prompt.map(|prompt| prompt.text.clone()), ..About::default() });
         if let Some(prompt) = prompt {
-            outlet.message(turn.message(prompt, "user"));
+            outlet.push(Body::Message(turn.message(prompt, "user")));
         }
         turn
     }
@@ -53,7 +53,13 @@ impl OpenTurn {
 
     pub fn message(&self, said: &Said, role: &str) -> Message {
         let content = Some(Value::from(said.text.as_str()).to_string().into());
-        Message { id: said.id.clone(), role: role.into(), content, turn_id: Some(self.id.clone()), ..Message::default() }
+        Message {
+            id: said.id.clone(),
+            role: role.into(),
+            content,
+            turn_id: Some(self.id.clone()),
+            ..Message::default()
+        }
     }
 
     /// A new run goes on with the turn, which settles all of its waits.

@@ -11,9 +11,7 @@ use crate::base::time::Instant;
 use crate::domain::event::{Usage, Wait, WaitKind};
 use crate::domain::turn::files::{self, PATH_CHARS_MAX};
 use crate::wire::input::fields::{Fields, Reading};
-const REPLY_CHARS_MAX: usize = 9000;
-const WAIT_CHARS_MAX: usize = 1000;
-const ERROR_CHARS_MAX: usize = 4000;
+use crate::wire::input::limits::{ERROR_CHARS_MAX, REPLY_CHARS_MAX, WAIT_CHARS_MAX};
 use crate::wire::input::{json, time};
 
 /// Interrupts, pending calls and models of one run, and decisions and results in its input.

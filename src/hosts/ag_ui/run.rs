@@ -261,7 +261,11 @@ impl Run {
 
     fn show_call(&mut self, call: ToolCall, lane: &Lane) {
         if !self.speakers.get(lane).is_some_and(|speaker| speaker.has_long_narration) {
-            self.steps.push(Step::Round(Round { tool_calls: Some(vec![call]), agent: self.agent(lane), ..Round::default() }));
+            self.steps.push(Step::Round(Round {
+                tool_calls: Some(vec![call]),
+                agent: self.agent(lane),
+                ..Round::default()
+            }));
         }
     }
 

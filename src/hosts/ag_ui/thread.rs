@@ -140,13 +140,13 @@ impl Thread {
             (Step::Prompt(prompt), _) => {
                 let about = Box::new(About { request: Some(prompt.text.clone()), ..About::default() });
                 outlet.act(&turn.id, Action::Metadata { metadata: Metadata::Facts(Default::default()), about });
-                outlet.message(turn.message(prompt, "user"));
+                outlet.push(Body::Message(turn.message(prompt, "user")));
             }
             (Step::Message { said, role, is_whole }, _) => {
                 outlet.act(&turn.id, Action::Renew);
                 let mut message = turn.message(said, role);
                 message.streaming = !is_whole;
-                outlet.message(message);
+                outlet.push(Body::Message(message));
             }
             (Step::OlderInterrupt(_) | Step::Ended(_), Standing::Overtaken) => {}
             (Step::OlderInterrupt(text), Standing::Main) => turn.hold_older_interrupt(text.clone()),
