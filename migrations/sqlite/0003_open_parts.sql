@@ -56,35 +56,82 @@ DROP INDEX conversations_by_project_state;
 DROP INDEX conversations_by_wait;
 ALTER TABLE conversations DROP COLUMN archived;
 ALTER TABLE conversations DROP COLUMN state;
+ALTER TABLE conversations DROP COLUMN origin;
+ALTER TABLE conversations DROP COLUMN updated_ms;
+ALTER TABLE conversations DROP COLUMN waiting_since_ms;
 
--- `shelf` holds, as decimal digits, every filter that has few values; src/store/list/shelf.rs explains it.
-ALTER TABLE conversations ADD COLUMN shelf BIGINT NOT NULL DEFAULT 0;
--- Those who have read the row as it stands, each between two line breaks.
-ALTER TABLE conversations ADD COLUMN read_by TEXT NOT NULL DEFAULT '';
+-- Only a new conversation and a move change these two.
+CREATE INDEX conversations_of_project ON conversations (project_id, id) WHERE project_id IS NOT NULL;
+CREATE INDEX conversations_of_user ON conversations (user_id, project_id, id) WHERE user_id IS NOT NULL;
 
-CREATE INDEX conversations_of_all ON conversations (shelf, updated_ms, id);
-CREATE INDEX conversations_of_project ON conversations (project_id, shelf, updated_ms, id) WHERE project_id IS NOT NULL;
-CREATE INDEX conversations_of_user ON conversations (user_id, shelf, updated_ms, id) WHERE user_id IS NOT NULL;
-CREATE INDEX conversations_of_member ON conversations (user_id, project_id, shelf, updated_ms, id)
-    WHERE user_id IS NOT NULL AND project_id IS NOT NULL;
-
--- The same four for the rows that wait, which are listed by how long they have waited.
-CREATE INDEX waiting_of_all ON conversations (shelf, waiting_since_ms, id) WHERE waiting_since_ms IS NOT NULL;
-CREATE INDEX waiting_of_project ON conversations (project_id, shelf, waiting_since_ms, id)
-    WHERE waiting_since_ms IS NOT NULL AND project_id IS NOT NULL;
-CREATE INDEX waiting_of_user ON conversations (user_id, shelf, waiting_since_ms, id)
-    WHERE waiting_since_ms IS NOT NULL AND user_id IS NOT NULL;
-CREATE INDEX waiting_of_member ON conversations (user_id, project_id, shelf, waiting_since_ms, id)
-    WHERE waiting_since_ms IS NOT NULL AND user_id IS NOT NULL AND project_id IS NOT NULL;
-
-CREATE TABLE conversation_tags (
+-- A conversation's place in each list that holds it. src/store/tables/listings explains scopes and shelves.
+CREATE TABLE listings (
     conversation_id TEXT NOT NULL,
-    tag TEXT NOT NULL,
-    PRIMARY KEY (conversation_id, tag)
+    scope BIGINT NOT NULL,
+    shelf BIGINT NOT NULL,
+    updated_ms BIGINT NOT NULL,
+    waiting_since_ms BIGINT,
+    origin TEXT,
+    PRIMARY KEY (conversation_id, scope)
 ) WITHOUT ROWID;
-CREATE INDEX conversation_tags_by_tag ON conversation_tags (tag, conversation_id);
+CREATE INDEX listings_by_time ON listings (scope, shelf, updated_ms, conversation_id);
+CREATE INDEX listings_by_wait ON listings (scope, shelf, waiting_since_ms, conversation_id)
+    WHERE waiting_since_ms IS NOT NULL;
 
 -- (end of the list)
+
+-- Reports ------------------------------------------------------------------------------------------------------------
+
+-- What commits have added to reports, until upkeep sums it into `reports`. An empty id stands for none.
+CREATE TABLE report_changes (
+    id INTEGER PRIMARY KEY,
+    quarter BIGINT NOT NULL,
+    project_id TEXT NOT NULL,
+    user_id TEXT NOT NULL,
+    task_id TEXT NOT NULL,
+    origin TEXT NOT NULL,
+    turns BIGINT NOT NULL,
+    failed_turns BIGINT NOT NULL,
+    incomplete BIGINT NOT NULL,
+    running_step BIGINT NOT NULL,
+    running_ms BIGINT NOT NULL,
+    waiting_step BIGINT NOT NULL,
+    waiting_ms BIGINT NOT NULL,
+    input_tokens BIGINT NOT NULL,
+    output_tokens BIGINT NOT NULL,
+    cached_tokens BIGINT NOT NULL,
+    cost_nano_usd BIGINT NOT NULL,
+    cost_reports BIGINT NOT NULL
+);
+
+-- Sums over `span` quarters of an hour, from `quarter` on. src/store/tables/reports explains books and amounts.
+CREATE TABLE reports (
+    book BIGINT NOT NULL,
+    span BIGINT NOT NULL,
+    quarter BIGINT NOT NULL,
+    digest BIGINT NOT NULL,
+    project_id TEXT NOT NULL,
+    user_id TEXT NOT NULL,
+    task_id TEXT NOT NULL,
+    origin TEXT NOT NULL,
+    turns BIGINT NOT NULL,
+    failed_turns BIGINT NOT NULL,
+    incomplete BIGINT NOT NULL,
+    running_step BIGINT NOT NULL,
+    running_ms BIGINT NOT NULL,
+    waiting_step BIGINT NOT NULL,
+    waiting_ms BIGINT NOT NULL,
+    input_tokens BIGINT NOT NULL,
+    output_tokens BIGINT NOT NULL,
+    cached_tokens BIGINT NOT NULL,
+    cost_nano_usd BIGINT NOT NULL,
+    cost_reports BIGINT NOT NULL,
+    PRIMARY KEY (book, span, quarter, digest)
+) WITHOUT ROWID;
+-- The few days at whose end a clock was open.
+CREATE INDEX reports_with_steps ON reports (book, quarter) WHERE span > 1 AND (running_step <> 0 OR waiting_step <> 0);
+
+-- (end of reports)
 
 -- Jobs ---------------------------------------------------------------------------------------------------------------
 

@@ -53,6 +53,16 @@ impl Dialect {
         self.pick("instr", "strpos")
     }
 
+    /// Whether a subquery in `FROM` can refer to the tables before it.
+    pub fn has_lateral_joins(self) -> bool {
+        self == Self::Postgres
+    }
+
+    /// Stands in `IN (…)` for the texts of a JSON array, which its one parameter takes.
+    pub fn texts_of_json_array(self) -> &'static str {
+        self.pick("SELECT value FROM json_each(?)", "SELECT json_array_elements_text(?::json)")
+    }
+
     /// Replicas read what they locked, so each statement must see the latest commit.
     pub fn begin_writing(self) -> &'static str {
         self.pick("BEGIN IMMEDIATE", "BEGIN ISOLATION LEVEL READ COMMITTED")

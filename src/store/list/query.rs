@@ -1,161 +1,204 @@
-//! The list's SQL. Each combination of filter values is one index range, read no further than a page.
+//! The list's SQL. It finds the shelves that are in use, one index step each, and reads no more than a page of each.
 
-use super::{Filter, Position, Section};
-use crate::domain::clock::State;
-use crate::domain::conversation::Reach;
-use crate::domain::listed::Listed;
-use crate::store::sql::{Sql, Value, values};
+use super::filter::{ListFilter, ListPosition, Section};
+use crate::base::id::ConversationId;
+use crate::domain::attention::AttentionReason;
+use crate::domain::conversation::reader_key;
+use crate::domain::owner::{Owner, Reach};
+use crate::domain::totals::Account;
+use crate::store::db::{Dialect, Sql, Value, to_json, values};
+use crate::store::tables::listings::shelf::{self, NO_ATTENTION, News};
+use crate::store::tables::listings::{Label, Scope};
+use crate::store::tables::reach::Shares;
+use crate::store::tables::totals::account_key;
 
-/// Beyond this many ranges, a list of values is one condition. Each range adds about 5 kB to a cached statement.
-const RANGES_MAX: usize = 100;
+/// Whether the conversation of the outer listing is also in the scope that is bound.
+const IS_IN_SCOPE: &str =
+    "EXISTS (SELECT 1 FROM listings AS other WHERE other.conversation_id = listings.conversation_id AND other.scope = ?)";
 
-/// `None` when nothing can match. The rows come as the lines of one value, since each row is a hand-over between
-/// threads. Neither an id nor a document holds a tab or a line break.
-pub fn statement(
-    filter: &Filter,
-    reach: &Reach,
-    section: Section,
-    after: Option<&Position>,
-    limit: usize,
-    postgres: bool,
-) -> Option<Sql> {
-    let (time, direction, beyond) =
-        if section == Section::Waiting { ("waiting_since_ms", "ASC", ">") } else { ("updated_ms", "DESC", "<") };
-    let order = format!(" ORDER BY {time} {direction}, id {direction} LIMIT {limit}");
-    let mut shared = Sql::default();
-    shared.push_some(" AND project_id = ?", filter.project_id.as_ref());
-    shared.push_some(" AND user_id = ?", filter.user_id.as_ref());
-    let in_task = " AND id IN (SELECT conversation_id FROM totals WHERE task_id = ? AND conversation_id IS NOT NULL)";
-    shared.push_some(in_task, filter.task_id.as_ref());
-    for term in &filter.terms {
-        shared.push(" AND id IN (SELECT conversation_id FROM search WHERE summary_id IS NULL AND ", vec![]);
-        shared.append(&matches(std::slice::from_ref(term), postgres)).push(")", vec![]);
-    }
-    if let Some((_, time_ms, id)) = after {
-        shared.push(&format!(" AND ({time}, id) {beyond} (?, ?)"), values![*time_ms, id]);
-    }
+/// A filter as one caller gets it.
+pub struct Query<'a> {
+    dialect: Dialect,
+    filter: &'a ListFilter,
+    shares: Shares,
+    labels: Vec<Label<'a>>,
+}
 
-    let ranges = ranges(filter, reach, section, postgres);
-    let mut sql = Sql::new(
-        format!(
-            "SELECT string_agg(concat_ws('\t', {time}, id, row_json), '\n') FROM (SELECT {time}, id, row_json FROM "
-        ),
-        vec![],
+/// One statement's part of a list.
+#[derive(Clone, Copy)]
+pub struct Stretch<'a> {
+    pub section: Section,
+    pub after: Option<&'a ListPosition>,
+    pub limit: usize,
+}
+
+/// Begins a statement with the table `shelves`, which holds each shelf that is in use in these scopes.
+pub fn with_shelves(scopes: &[Scope]) -> Sql {
+    let seeds = vec!["(?)"; scopes.len()].join(",");
+    let text = format!(
+        "WITH RECURSIVE shelves (scope, shelf) AS (\
+            SELECT column1, CAST(-1 AS BIGINT) FROM (VALUES {seeds}) AS scopes \
+            UNION ALL \
+            SELECT scope, (SELECT shelf FROM listings WHERE scope = shelves.scope AND shelf > shelves.shelf \
+                ORDER BY shelf LIMIT 1) \
+            FROM shelves WHERE shelf IS NOT NULL) "
     );
-    match &ranges[..] {
-        [] => return None,
-        [range] => sql.push("conversations WHERE TRUE", vec![]).append(range).append(&shared).push(&order, vec![]),
-        _ => {
-            sql.push("(", vec![]);
-            for (index, range) in ranges.iter().enumerate() {
-                // SQLite merges plain ranges as it reads them. Any other would be read whole, but for a limit of its own.
-                let (open, close) = match postgres || range.text.contains(" IN (?") {
-                    true => ("SELECT * FROM (", format!("{order}) AS part")),
-                    false => ("", String::new()),
-                };
-                let union = if index == 0 { "" } else { " UNION " };
-                let select = format!("SELECT {time} AS found_ms, id AS found FROM conversations WHERE TRUE");
-                sql.push(&format!("{union}{open}{select}"), vec![]).append(range).append(&shared).push(&close, vec![]);
-            }
-            sql.push(&format!(" ORDER BY 1 {direction}, 2 {direction} LIMIT {limit}) AS ids"), vec![]);
-            sql.push(" CROSS JOIN conversations WHERE id = found", vec![])
+    Sql::new(text, scopes.iter().map(Value::from).collect())
+}
+
+impl<'a> Query<'a> {
+    /// `None` if nothing that the filter asks for is within reach.
+    pub fn new(dialect: Dialect, filter: &'a ListFilter, reach: &Reach) -> Option<Self> {
+        let labels = match (filter.tags.first(), &filter.task_id) {
+            (Some(tag), _) => vec![Label::Tag(tag)],
+            (None, Some(task_id)) => vec![Label::Task(task_id), Label::SeveralTasks],
+            (None, None) => vec![Label::Any],
+        };
+        let shares = Shares::of(&filter.owner, reach);
+        shares.all().next()?;
+        Some(Self { dialect, filter, shares, labels })
+    }
+
+    /// Selects `at_ms` and `conversation_id`, in the list's order.
+    pub fn positions(&self, stretch: Stretch) -> Sql {
+        let time = stretch.time_column();
+        // A row can be reached both through its project and through its user, and under each label.
+        let copies = self.labels.len() * if self.shares.overlaps().is_empty() { 1 } else { 2 };
+        let order = stretch.order(time, stretch.limit * copies);
+        let shelves = format!("(SELECT * FROM shelves WHERE {}) AS fitting", self.shelf_condition(stretch.section));
+        let on_shelf = "listings.scope = fitting.scope AND listings.shelf = fitting.shelf";
+
+        let mut sql = with_shelves(&self.scopes());
+        sql.push(&format!("SELECT {time} AS at_ms, conversation_id FROM {shelves} CROSS JOIN "), vec![]);
+        if self.dialect.has_lateral_joins() {
+            sql.push(&format!("LATERAL (SELECT {time}, conversation_id FROM listings WHERE {on_shelf}"), vec![]);
+            sql.append(&self.row_conditions(stretch)).push(&format!("{order}) AS newest"), vec![]);
+        } else {
+            // SQLite leaves a shelf by itself as soon as the shelf's next row would not make the page.
+            sql.push(&format!("listings WHERE {on_shelf}"), vec![]).append(&self.row_conditions(stretch));
         }
-    };
-    sql.push(") AS page", vec![]);
-    Some(sql)
-}
-
-/// One part of a filter.
-#[derive(Clone)]
-enum Factor {
-    Anything,
-    Condition(&'static str),
-    OneOf(&'static str, Vec<Value>),
-}
-
-/// Conditions that together hold the section's rows, each of them one stretch of an index.
-fn ranges(filter: &Filter, reach: &Reach, section: Section, postgres: bool) -> Vec<Sql> {
-    let states: &[State] = if filter.states.is_empty() { State::ALL } else { &filter.states };
-    let states: Vec<Value> = states.iter().filter(|it| section.holds(**it)).map(|it| it.as_str().into()).collect();
-    // Words and tasks lead to their conversations by id, so ranges would only repeat that lookup.
-    let by_id = filter.task_id.is_some() || !filter.terms.is_empty();
-    // The `+` keeps SQLite from preferring an ordered index to the lookup.
-    let archived = filter.archived.map_or(values![false, true], |archived| values![archived]);
-    let archived = Factor::OneOf(if by_id { "+archived" } else { "archived" }, archived);
-    let origin = match &filter.origins[..] {
-        [] => Factor::Anything,
-        origins => Factor::OneOf("origin", origins.iter().map(Value::from).collect()),
-    };
-
-    let ranges_of = |owner: Factor, by_user: bool| {
-        // SQLite's indexes for all rows and for a project begin with the state, so there every state is a range.
-        let by_origin = !filter.origins.is_empty() && filter.project_id.is_none() && matches!(owner, Factor::Anything);
-        let any_state = filter.states.is_empty() && (postgres || by_id || by_user || by_origin);
-        let state = match section {
-            _ if states.is_empty() => return Vec::new(),
-            Section::Waiting => Factor::Condition("waiting_since_ms IS NOT NULL"),
-            Section::All if any_state => Factor::Anything,
-            Section::Rest if any_state => Factor::Condition("state NOT IN ('waiting', 'failed', 'interrupted')"),
-            _ => Factor::OneOf("state", states.clone()),
-        };
-        multiply(&[archived.clone(), state, owner, origin.clone()], if by_id { 1 } else { RANGES_MAX })
-    };
-    match reach {
-        Reach::Only { projects, user_id } if !reach.covers_project(filter.project_id.as_deref()) => {
-            let projects = projects.iter().filter(|_| filter.project_id.is_none()).map(Value::from).collect();
-            let mut ranges = ranges_of(Factor::OneOf("project_id", projects), filter.user_id.is_some());
-            ranges.extend(user_id.iter().flat_map(|id| ranges_of(Factor::OneOf("user_id", values![id]), true)));
-            ranges
+        sql.push(&order, vec![]);
+        if copies > 1 {
+            let order = stretch.order("at_ms", stretch.limit);
+            sql.text = format!("SELECT DISTINCT at_ms, conversation_id FROM ({}) AS copies{order}", sql.text);
         }
-        _ => ranges_of(Factor::Anything, filter.user_id.is_some()),
+        sql
+    }
+
+    /// The same as [`Self::positions`] for only these conversations, which it looks up one by one.
+    pub fn positions_among(&self, stretch: Stretch, ids: &[ConversationId]) -> Sql {
+        let time = stretch.time_column();
+        // The sum keeps the planner from walking a scope's index range.
+        let select = format!(
+            "SELECT DISTINCT {time} AS at_ms, conversation_id FROM listings \
+            WHERE conversation_id IN ({}) AND {} AND scope + 0 IN ",
+            self.dialect.texts_of_json_array(),
+            self.shelf_condition(stretch.section),
+        );
+        let mut sql = Sql::new(select, values![to_json(&ids)]);
+        sql.push_list(self.scopes().iter().map(Value::from).collect());
+        sql.append(&self.row_conditions(stretch)).push(&stretch.order("at_ms", stretch.limit), vec![]);
+        sql
+    }
+
+    fn scopes(&self) -> Vec<Scope> {
+        let mut scopes = Vec::new();
+        for label in &self.labels {
+            scopes.extend(self.shares.all().map(|owner| Scope::of(*label, owner)));
+        }
+        scopes
+    }
+
+    fn shelf_condition(&self, section: Section) -> String {
+        let filter = self.filter;
+        let mut conditions = vec!["shelf >= 0".to_owned()];
+        conditions.extend(filter.archived.map(|archived| shelf::ARCHIVED.is(archived.into())));
+        conditions.extend(filter.pinned.map(|pinned| shelf::PINNED.is(pinned.into())));
+        conditions.extend(attention_rank(section).map(|rank| shelf::ATTENTION.is(rank)));
+        match filter.attention {
+            Some(true) => conditions.push(format!("NOT {}", shelf::ATTENTION.is(NO_ATTENTION))),
+            Some(false) => conditions.push(shelf::ATTENTION.is(NO_ATTENTION)),
+            None => {}
+        }
+        if !filter.states.is_empty() {
+            conditions.push(shelf::STATE.is_one_of(filter.states.iter().copied().map(shelf::state_number)));
+        }
+        if !filter.origins.is_empty() {
+            conditions.push(shelf::ORIGIN.is_one_of(filter.origins.iter().map(|origin| shelf::origin_number(origin))));
+        }
+        if let Some(unread) = &filter.unread {
+            let are_readers_own = self.shares.all().all(|owner| owner.user_id.as_ref() == Some(&unread.reader));
+            let possible: &[News] = if !unread.is_unread {
+                &[News::None, News::ReadByItsUser, News::ReadByOthers]
+            } else if are_readers_own {
+                &[News::ReadByNobody, News::ReadByOthers]
+            } else {
+                &[News::ReadByNobody, News::ReadByItsUser, News::ReadByOthers]
+            };
+            conditions.push(shelf::NEWS.is_one_of(possible.iter().map(|news| *news as i64)));
+        }
+        conditions.join(" AND ")
+    }
+
+    /// What neither the scope nor the shelf settles. Each condition begins with `AND`.
+    fn row_conditions(&self, stretch: Stretch) -> Sql {
+        let filter = self.filter;
+        let is_waiting = stretch.section == Section::Waiting;
+        let mut sql = Sql::default();
+        if is_waiting {
+            sql.push(" AND waiting_since_ms IS NOT NULL", vec![]);
+        }
+        sql.push_some(" AND updated_ms >= ?", filter.since);
+        if let Some(after) = stretch.after {
+            let beyond = if is_waiting { ">" } else { "<" };
+            let condition = format!(" AND ({}, conversation_id) {beyond} (?, ?)", stretch.time_column());
+            sql.push(&condition, values![after.at, &after.id]);
+        }
+        // An index range has one upper end, and a cursor that has passed `until` is the tighter one.
+        let cursor_is_tighter = !is_waiting && stretch.after.is_some_and(|after| Some(after.at) < filter.until);
+        if !cursor_is_tighter {
+            sql.push_some(" AND updated_ms < ?", filter.until);
+        }
+        if !filter.origins.is_empty() {
+            sql.push(" AND origin IN ", vec![]).push_list(filter.origins.iter().map(Value::from).collect());
+        }
+        for tag in filter.tags.iter().skip(1) {
+            sql.push(&format!(" AND {IS_IN_SCOPE}"), values![Scope::of(Label::Tag(tag), &Owner::default())]);
+        }
+        if let Some(task_id) = &filter.task_id {
+            let condition = format!(
+                " AND ({IS_IN_SCOPE} OR EXISTS (SELECT 1 FROM totals \
+                WHERE account = ? || listings.conversation_id AND task_id = ? AND amount <> 0))"
+            );
+            let prefix = account_key(&Account::Conversation(ConversationId::default()));
+            sql.push(&condition, values![Scope::of(Label::Task(task_id), &Owner::default()), prefix, task_id]);
+        }
+        if let Some(unread) = &filter.unread {
+            let is_read = format!("(listings.{} OR {IS_IN_SCOPE})", shelf::NEWS.is(News::None as i64));
+            let negation = if unread.is_unread { "NOT " } else { "" };
+            sql.push(&format!(" AND {negation}{is_read}"), values![Scope::read_by(reader_key(&unread.reader))]);
+        }
+        sql
     }
 }
 
-/// A range for every combination of values. From the factor that would make too many, each is one `IN` instead.
-fn multiply(factors: &[Factor], mut ranges_max: usize) -> Vec<Sql> {
-    let mut ranges = vec![Sql::default()];
-    for factor in factors {
-        let alternatives = match factor {
-            Factor::Anything => continue,
-            Factor::Condition(text) => vec![Sql::new(*text, vec![])],
-            Factor::OneOf(column, values) if ranges.len() * values.len() > ranges_max => {
-                ranges_max = ranges.len();
-                vec![one_of(column, values.clone())]
-            }
-            Factor::OneOf(column, values) => {
-                values.iter().map(|value| Sql::new(format!("{column} = ?"), vec![value.clone()])).collect()
-            }
-        };
-        let narrowed = |range: &Sql, other: &Sql| {
-            Sql::new(format!("{} AND {}", range.text, other.text), [&range.values[..], &other.values].concat())
-        };
-        ranges = ranges.iter().flat_map(|range| alternatives.iter().map(|other| narrowed(range, other))).collect();
+impl Stretch<'_> {
+    fn time_column(self) -> &'static str {
+        if self.section == Section::Waiting { "waiting_since_ms" } else { "updated_ms" }
     }
-    ranges
-}
 
-fn one_of(column: &str, values: Vec<Value>) -> Sql {
-    match values.is_empty() {
-        true => Sql::new("FALSE", values),
-        false => Sql::new(format!("{column} IN "), vec![]).push_list(values).clone(),
+    fn order(self, time_column: &str, limit: usize) -> String {
+        let direction = if self.section == Section::Waiting { "ASC" } else { "DESC" };
+        format!(" ORDER BY {time_column} {direction}, conversation_id {direction} LIMIT {limit}")
     }
 }
 
-/// The rows within reach, of a table with `project_id` and `user_id`.
-pub fn visible(reach: &Reach) -> Sql {
-    let Reach::Only { projects, user_id } = reach else { return Sql::new("TRUE", vec![]) };
-    let mut sql = Sql::new("(", vec![]);
-    sql.append(&one_of("project_id", projects.iter().map(Value::from).collect()));
-    sql.push_some(" OR user_id = ?", user_id.as_ref()).push(")", vec![]);
-    sql
-}
-
-/// A condition on the `search` table: each term begins one of its words. Terms hold letters and digits only.
-pub fn matches(terms: &[String], postgres: bool) -> Sql {
-    let query = |term: fn(&String) -> String, and| terms.iter().map(term).collect::<Vec<_>>().join(and);
-    if postgres {
-        return Sql::new("terms @@ ?::tsquery", values![query(|term| format!("'{term}':*"), " & ")]);
+fn attention_rank(section: Section) -> Option<i64> {
+    match section {
+        Section::Waiting => Some(AttentionReason::Waiting.rank()),
+        Section::Troubled => Some(AttentionReason::Failed.rank()),
+        Section::Asked => Some(AttentionReason::Asked.rank()),
+        Section::Calm => Some(NO_ATTENTION),
+        Section::All => None,
     }
-    let query = query(|term| format!("\"{term}\"*"), " ");
-    Sql::new("search.id IN (SELECT rowid FROM search_index WHERE search_index MATCH ?)", values![query])
 }
