@@ -9,3 +9,4 @@ mod tables;
 #[cfg(test)]
 pub use db::testing;
 pub use db::{Access, Dialect, Error, Head, History, Page, Result, Store, describe};
+pub use list::{ListFilter, ListPage, ListPosition, ListedRow, UnreadFilter};

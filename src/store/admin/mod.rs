@@ -1,1 +1,4 @@
-//! Backups, copies and giving space back.
+//! Work on a whole database: backups, copies, and giving space back.
+
+mod backup;
+mod prune;

@@ -13,8 +13,7 @@ use crate::store::tables::reach::Shares;
 use crate::store::tables::totals::account_key;
 
 /// Whether the conversation of the outer listing is also in the scope that is bound.
-const IS_IN_SCOPE: &str =
-    "EXISTS (SELECT 1 FROM listings AS other WHERE other.conversation_id = listings.conversation_id AND other.scope = ?)";
+const IS_IN_SCOPE: &str = "EXISTS (SELECT 1 FROM listings AS other WHERE other.conversation_id = listings.conversation_id AND other.scope = ?)";
 
 /// A filter as one caller gets it.
 pub struct Query<'a> {

@@ -1,4 +1,7 @@
 //! The columns, row type and SQL of each table.
 
+pub mod listings;
+pub mod reach;
+pub mod reports;
 pub mod tail;
 pub mod totals;
