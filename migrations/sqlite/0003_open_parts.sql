@@ -196,4 +196,14 @@ END;
 
 -- Tasks --------------------------------------------------------------------------------------------------------------
 
+-- Finds the rows that stand for tasks. A task's schedule and due time are part of its row.
+CREATE TABLE tasks (
+    conversation_id TEXT NOT NULL PRIMARY KEY,
+    project_id TEXT,
+    user_id TEXT,
+    is_scheduled BIGINT NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX tasks_of_project ON tasks (project_id, conversation_id) WHERE project_id IS NOT NULL;
+CREATE INDEX tasks_of_user ON tasks (user_id, conversation_id) WHERE user_id IS NOT NULL;
+
 -- (end of tasks)

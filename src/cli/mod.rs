@@ -1,8 +1,13 @@
 //! The command line. A command is a file, a variant of `Command` and an arm of `run`.
 
 mod flags;
+mod list;
+mod phrases;
+mod show;
 mod table;
+mod tasks;
 mod terminal;
+mod token;
 
 use std::process::{ExitCode, Termination};
 
@@ -33,6 +38,11 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    List(list::Options),
+    Show(show::Show),
+    Tasks(tasks::Tasks),
+    #[command(subcommand)]
+    Token(token::Token),
     /// Print a shell's completion script
     #[command(after_help = COMPLETION_EXAMPLES)]
     Completions {
@@ -55,6 +65,10 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<ExitCode> {
     match command {
+        Command::List(options) => block_on(list::run(options)),
+        Command::Show(command) => block_on(command.run()),
+        Command::Tasks(command) => block_on(command.run()),
+        Command::Token(command) => command.run().map(Termination::report),
         Command::Completions { shell } => print_completions(shell).map(Termination::report),
     }
 }

@@ -4,22 +4,32 @@ use std::num::NonZeroUsize;
 
 use anyhow::Result;
 use clap::Args;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::client::{self, Service};
-use super::list::{duration, local_time};
-use super::terminal::{self, field};
-use crate::api::LIMIT_MAX;
+use super::flags::{Service, id};
+use super::phrases::{self, joined};
+use super::terminal::{self, local_time};
+use crate::base::id::{ConversationId, kind};
+use crate::base::named::Named;
+use crate::base::redacted::Redacted;
+use crate::local::client::{Listing, Received};
+use crate::wire::figures::{Timing, Usage};
+use crate::wire::page::LIMIT_MAX;
+use crate::wire::row::Row;
+use crate::wire::turn::{Headline, Turn};
+
+const EXAMPLES: &str = "\
+Examples:
+  turnline show nightly-export
+  turnline show c1 --turns 1 --json | jq '.turns[0].files'";
 
 /// Show a conversation: its row, its open waits and its latest turns
 #[derive(Args)]
-#[command(
-    after_help = "Examples:\n  turnline show nightly-export\n  turnline show c1 --turns 1 --json | jq '.turns[0].files'"
-)]
+#[command(after_help = EXAMPLES)]
 pub struct Show {
     /// The conversation, as `turnline list` names it
-    #[arg(value_parser = client::id)]
-    id: String,
+    #[arg(value_parser = id::<kind::Conversation>)]
+    id: ConversationId,
     /// How many turns at most, newest first
     #[arg(long, short = 'n', value_name = "COUNT", default_value = "5")]
     turns: NonZeroUsize,
@@ -33,90 +43,136 @@ pub struct Show {
 impl Show {
     pub async fn run(self) -> Result<()> {
         let client = self.service.client()?;
-        let row = client.get(&["conversations", &self.id], &[]).await?;
-        let (mut turns, has_more) = client.items(&["conversations", &self.id, "turns"], &[], self.turns.get()).await?;
-        for turn in &mut turns {
-            let Some(turn_id) = turn["turn_id"].as_str() else { continue };
-            let path = ["conversations", &self.id, "turns", turn_id, "headlines"];
-            let (headlines, _) = client.items(&path, &[], LIMIT_MAX).await?;
-            turn["headlines"] = headlines.into();
+        let row: Received<Row> = client.get(&["conversations", &self.id], &()).await?;
+        let turns: Listing<Received<Turn>> =
+            client.items(&["conversations", &self.id, "turns"], &(), self.turns.get()).await?;
+        let mut blocks = vec![conversation_block(&row.value)];
+        let mut turns_json = Vec::new();
+        for Received { value: turn, mut json } in turns.items {
+            let path = ["conversations", &self.id, "turns", &turn.turn_id, "headlines"];
+            let trail: Vec<Received<Headline>> = client.items(&path, &(), LIMIT_MAX).await?.items;
+            blocks.push(turn_block(&turn, &trail));
+            json["headlines"] = trail.into_iter().map(|headline| headline.json).collect();
+            turns_json.push(json);
         }
         if self.json {
-            return terminal::print(&terminal::json(&json!({"conversation": row, "turns": turns})));
+            return terminal::print(&terminal::json(&json!({"conversation": row.json, "turns": turns_json})));
         }
-        let mut blocks: Vec<_> = std::iter::once(conversation(&row)).chain(turns.iter().map(turn)).collect();
-        blocks.extend(has_more.then(|| "There are earlier turns; raise --turns to see them.\n".into()));
+        if turns.has_more {
+            blocks.push("There are earlier turns; raise --turns to see them.\n".into());
+        }
         terminal::print(&blocks.join("\n"))
     }
 }
 
-fn conversation(row: &Value) -> String {
-    let wait = |wait: &Value| {
-        joined(
-            [format!("{} since {}", field(&wait["kind"]), local_time(&wait["opened_at"])), field(&wait["text"])],
-            ": ",
-        )
-    };
-    block(
-        &joined([field(&row["id"]), field(&row["title"])], "  "),
-        &[
-            (
-                "State",
-                joined([field(&row["state"]), if row["archived"] == true { "archived" } else { "" }.into()], ", "),
-            ),
-            ("Line", joined([field(&row["subtitle"]), field(&row["meta"])], "  ")),
-            ("Waits", each(&row["waits"], wait)),
-            ("Time", time(&row["timing"])),
-            ("Project", field(&row["project_id"])),
-            ("User", field(&row["user_id"])),
-            ("Updated", local_time(&row["updated_at"])),
-        ],
-    )
+fn conversation_block(row: &Row) -> String {
+    let mut block = Block::new(&joined([row.id.as_str(), phrases::title(row)], "  "));
+    let pinned = if row.pinned { "pinned" } else { "" };
+    let archived = if row.archived { "archived" } else { "" };
+    block.add("State", &joined([row.state.as_str(), pinned, archived], ", "));
+    block.add("Line", &joined([&row.subtitle, &row.meta].map(|part| part.as_deref().unwrap_or_default()), "  "));
+    if let Some(attention) = &row.attention {
+        let since = format!("{} since {}", attention.reason.as_str(), local_time(attention.since.0));
+        block.add("Attention", &joined([&since, text(&attention.text)], ": "));
+    }
+    for wait in &row.waits {
+        let since = format!("{} since {}", wait.kind.as_str(), local_time(wait.opened_at.0));
+        block.add("Waits", &joined([&since, text(&wait.text)], ": "));
+    }
+    block.add("Time", &time(&row.timing));
+    block.add("Usage", &usage(&row.usage));
+    block.add("Project", row.project_id.as_deref().unwrap_or_default());
+    block.add("User", row.user_id.as_deref().unwrap_or_default());
+    block.add("Tags", &joined(row.tags.iter().map(Redacted::as_str), ", "));
+    block.add("Host", &phrases::host(row));
+    block.add("Folder", phrases::metadata(row, "cwd"));
+    block.add("Resume", phrases::metadata(row, "resume"));
+    block.add("Link", text(&row.url));
+    block.add("Updated", &local_time(row.updated_at.0));
+    block.text
 }
 
-fn turn(turn: &Value) -> String {
-    let step = |step: &Value| joined([field(&step["agent"]), field(&step["text"])], ": ");
-    let text = |name: &str| terminal::lines(turn[name].as_str().unwrap_or_default().trim());
-    let outcome = match &turn["outcome"]["text"] {
-        Value::Null => joined([field(&turn["outcome_status"]), field(&turn["outcome_detail"])], ": "),
-        line => field(line),
-    };
-    block(
-        &format!("Turn {}", field(&turn["turn_id"])),
-        &[
-            ("State", field(&turn["state"])),
-            ("Started", local_time(&turn["started_at"])),
-            ("Time", time(&turn["timing"])),
-            ("Origin", field(&turn["origin"])),
-            ("Task", field(&turn["task_id"])),
-            ("Request", text("request")),
-            ("Steps", each(&turn["headlines"], step)),
-            ("Files", each(&turn["files"], field)),
-            ("Outcome", outcome),
-            ("Error", text("error")),
-        ],
-    )
+fn turn_block(turn: &Turn, trail: &[Received<Headline>]) -> String {
+    let mut block = Block::new(&format!("Turn {}", turn.turn_id));
+    block.add("State", turn.state.as_str());
+    if turn.attempt > 1 {
+        block.add("Attempt", &turn.attempt.to_string());
+    }
+    if let Some(started_at) = turn.started_at {
+        block.add("Started", &local_time(started_at.0));
+    }
+    block.add("Time", &time(&turn.timing));
+    block.add("Usage", &usage(&turn.usage));
+    block.add("Origin", &turn.origin);
+    block.add("Task", turn.task_id.as_deref().unwrap_or_default());
+    if turn.request.as_deref() != turn.task_id.as_deref() {
+        block.add("Request", text(&turn.request).trim());
+    }
+    for Received { value: step, .. } in trail {
+        block.add("Steps", &joined([text(&step.agent), &step.text], ": "));
+    }
+    for file in &turn.files {
+        block.add("Files", file);
+    }
+    match &turn.outcome {
+        Some(outcome) => block.add("Outcome", &outcome.text),
+        None => {
+            let status = turn.outcome_status.map_or("", Named::as_str);
+            block.add("Outcome", &joined([status, turn.outcome_detail.as_deref().unwrap_or_default()], ": "));
+        }
+    }
+    block.add("Error", text(&turn.error).trim());
+    if let Some(exit_code) = turn.exit_code {
+        block.add("Exit code", &exit_code.to_string());
+    }
+    block.add("Output", text(&turn.output_tail));
+    block.text
 }
 
-fn time(timing: &Value) -> String {
-    let running = duration(timing["duration_ms"].as_i64().unwrap_or(0), timing["incomplete"] == true);
-    let waiting = timing["waiting_ms"].as_i64().filter(|ms| *ms > 0);
-    running + &waiting.map(|ms| format!(", and {} waiting", duration(ms, false))).unwrap_or_default()
+fn text(field: &Option<Redacted>) -> &str {
+    field.as_deref().unwrap_or_default()
 }
 
-/// A heading over labelled values. An empty value takes no line.
-fn block(heading: &str, entries: &[(&str, String)]) -> String {
-    let lines = entries.iter().flat_map(|(label, value)| {
-        let labels = std::iter::once(*label).chain(std::iter::repeat(""));
-        labels.zip(value.lines()).map(|(label, line)| format!("  {label:<8} {line}\n"))
-    });
-    format!("{heading}\n{}", lines.collect::<String>())
+fn time(timing: &Timing) -> String {
+    let running = terminal::duration(timing.duration_ms, timing.incomplete);
+    match timing.waiting_ms {
+        0 => running,
+        waiting_ms => format!("{running}, and {} waiting", terminal::duration(waiting_ms, false)),
+    }
 }
 
-fn each(list: &Value, line: impl Fn(&Value) -> String) -> String {
-    joined(list.as_array().into_iter().flatten().map(line), "\n")
+fn usage(usage: &Usage) -> String {
+    let mut parts = Vec::new();
+    if usage.input_tokens > 0 || usage.output_tokens > 0 {
+        parts.push(format!("{} tokens in, {} out", usage.input_tokens, usage.output_tokens));
+    }
+    if usage.cached_tokens > 0 {
+        parts.push(format!("{} cached", usage.cached_tokens));
+    }
+    if let Some(cost) = usage.cost_usd {
+        parts.push(format!("${cost}"));
+    }
+    parts.join(", ")
 }
 
-fn joined(parts: impl IntoIterator<Item = String>, separator: &str) -> String {
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(separator)
+/// A heading over labelled values.
+struct Block {
+    text: String,
+    last_label: &'static str,
+}
+
+impl Block {
+    fn new(heading: &str) -> Self {
+        Self { text: terminal::line(heading) + "\n", last_label: "" }
+    }
+
+    /// An empty value takes no line, and a label is not repeated on the lines that follow it.
+    fn add(&mut self, label: &'static str, value: &str) {
+        for line in terminal::lines(value).lines() {
+            let shown_label = if label == self.last_label { "" } else { label };
+            self.text += format!("  {shown_label:<10} {line}").trim_end();
+            self.text.push('\n');
+            self.last_label = label;
+        }
+    }
 }

@@ -10,6 +10,7 @@ use terminal_size::{Height, Width, terminal_size_of};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
+use crate::base::time::Instant;
 use crate::domain::words::locale::Locale;
 
 /// The reader closed the pipe, as `head` does. The command stops, and that is no failure.
@@ -113,8 +114,8 @@ pub fn duration(duration_ms: i64, incomplete: bool) -> String {
 }
 
 /// The time of day for today, the day as well for this year, and otherwise the date.
-pub fn local_time(time: Timestamp) -> String {
-    let time = time.to_zoned_datetime(TimeZone::system());
+pub fn local_time(time: Instant) -> String {
+    let time = time.timestamp().to_zoned_datetime(TimeZone::system());
     let now = Timestamp::now().to_zoned_datetime(TimeZone::system());
     let format = if time.date() == now.date() {
         "%H:%M:%S"

@@ -10,3 +10,4 @@ mod tables;
 pub use db::testing;
 pub use db::{Access, Dialect, Error, Head, History, Page, Result, Store, describe};
 pub use list::{ListFilter, ListPage, ListPosition, ListedRow, UnreadFilter};
+pub use tables::tasks::{TaskFilter, TaskRecord};

@@ -13,5 +13,6 @@ pub mod results;
 pub mod row;
 pub mod schema;
 pub mod stream;
+pub mod tasks;
 pub mod time;
 pub mod turn;

@@ -1,13 +1,21 @@
 //! Scheduled tasks: their schedules, their pings and the board that lists them.
 
+use std::borrow::Cow;
+
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::{IntoParams, ToSchema};
 
-use crate::base::id::ProjectId;
+use super::figures::{RenderContext, Timing};
+use super::row::Attention;
+use super::time::Time;
+use crate::base::id::{ConversationId, ProjectId, TaskId, TurnId};
 use crate::base::time::Instant;
+use crate::domain::conversation::Row;
 use crate::domain::schedule::{self, Schedule, ScheduleError};
+use crate::domain::state::State;
+use crate::domain::turn::Turn;
 
 /// Which of the tasks of one name is meant.
 #[skip_serializing_none]
@@ -16,6 +24,89 @@ use crate::domain::schedule::{self, Schedule, ScheduleError};
 pub struct TaskPlace {
     /// The task's project. With it the task's row is `PROJECT:TASK`, and without it `TASK`.
     pub project_id: Option<ProjectId>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct TasksQuery {
+    /// Only this project's tasks.
+    pub project_id: Option<ProjectId>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct PingQuery {
+    /// The task's project. With it the task's row is `PROJECT:TASK`, and without it `TASK`.
+    pub project_id: Option<ProjectId>,
+    /// Any id of this run. It pairs a start with its end when runs overlap, and makes a repeated ping harmless.
+    pub rid: Option<TurnId>,
+}
+
+/// A task that has a schedule or has reported a run.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Task {
+    pub task_id: TaskId,
+    #[schema(required)]
+    pub project_id: Option<ProjectId>,
+    /// The task's row, whose turns are its runs.
+    pub conversation_id: ConversationId,
+    #[schema(required)]
+    pub schedule: Option<TaskSchedule>,
+    /// When a run is next expected. It is in the past while a run is late, and null while the task is paused.
+    #[schema(required)]
+    pub next_due_at: Option<Time>,
+    /// When a run last finished.
+    #[schema(required)]
+    pub last_success_at: Option<Time>,
+    /// As on its row.
+    pub state: State,
+    /// As on its row.
+    #[schema(required, example = "Exported 312 invoices")]
+    pub subtitle: Option<String>,
+    /// As on its row.
+    #[schema(required)]
+    pub attention: Option<Attention>,
+    /// The last ten, newest first.
+    pub runs: Vec<TaskRun>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct TaskRun {
+    pub turn_id: TurnId,
+    pub state: State,
+    #[schema(required)]
+    pub started_at: Option<Time>,
+    pub duration_ms: i64,
+    /// Some of its time is unknown, as for a run that only reported its end.
+    pub incomplete: bool,
+}
+
+impl Task {
+    /// `None` for a row that stands for no task.
+    pub fn of(row: &Row, runs: &[Turn], context: RenderContext) -> Option<Self> {
+        let task = row.task.as_ref()?;
+        Some(Self {
+            task_id: task.id.clone(),
+            project_id: row.owner.project_id.clone(),
+            conversation_id: row.id.clone(),
+            schedule: task.schedule.as_ref().map(TaskSchedule::of),
+            next_due_at: task.next_due_at(context.now).map(Time),
+            last_success_at: task.last_success_at.map(Time),
+            state: row.state(),
+            subtitle: row.subtitle(context.locale).map(Cow::into_owned),
+            attention: row.attention.as_ref().map(Attention::of),
+            runs: runs.iter().map(|turn| TaskRun::of(turn, context)).collect(),
+        })
+    }
+}
+
+impl TaskRun {
+    fn of(turn: &Turn, context: RenderContext) -> Self {
+        let Timing { duration_ms, incomplete, .. } = Timing::of(&turn.totals(), context);
+        let started_at = turn.opened().map(|moment| Time(moment.at));
+        Self { turn_id: turn.id.clone(), state: turn.state(), started_at, duration_ms, incomplete }
+    }
 }
 
 /// When a task should run: by `schedule` or by `every_seconds`.
@@ -55,8 +146,9 @@ impl TaskSchedule {
         }
     }
 
-    pub fn has_times(&self) -> bool {
-        self.schedule.is_some() || self.every_seconds.is_some()
+    /// Whether it names `paused` and nothing else, which keeps the stored schedule.
+    pub fn only_pauses_or_resumes(&self) -> bool {
+        self.paused.is_some() && *self == Self { paused: self.paused, ..Self::default() }
     }
 
     /// The schedule that this describes, apart from `paused`, or every field that is wrong.

@@ -3,18 +3,22 @@
 //! The stream says when something changed, and only then is the list read again. The stream cannot search, sort or
 //! refill a page that a row has left, so this keeps every filter's meaning in one place: the service.
 
+use std::collections::HashMap;
 use std::convert::Infallible;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use reqwest::Response;
-use serde_json::{Value, json};
+use reqwest::{Method, Response};
+use serde_json::json;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
-use super::{List, Listing, lines};
-use crate::cli::client::{Client, is_final};
+use super::listing::Listing;
+use super::options::Options;
+use super::rows::{self, Heading};
 use crate::cli::terminal::{self, Screen};
+use crate::local::client::{Client, is_final};
+use crate::wire::stream::StreamQuery;
 
 /// The least time between two reads, so that a busy service costs a watcher a few requests a second.
 const SETTLE: Duration = Duration::from_millis(200);
@@ -23,8 +27,13 @@ const RECONNECT: Duration = Duration::from_secs(2);
 /// Three missed heartbeats.
 const SILENCE_MAX: Duration = Duration::from_secs(45);
 
+const CLEAR_SCREEN: &str = "\x1b[2J";
+const CLEAR_LINE: &str = "\x1b[2K";
+const CLEAR_BELOW: &str = "\x1b[J";
+const GO_TO_TOP: &str = "\x1b[H";
+
 struct View<'a> {
-    list: &'a List,
+    options: &'a Options,
     listing: Option<Listing>,
     /// Why the service is out of reach.
     trouble: Option<String>,
@@ -32,8 +41,8 @@ struct View<'a> {
     frame: String,
 }
 
-pub async fn follow(list: &List, client: &Client) -> Result<()> {
-    let mut view = View { list, listing: None, trouble: None, frame: String::new() };
+pub async fn follow(options: &Options, client: &Client) -> Result<Infallible> {
+    let mut view = View { options, listing: None, trouble: None, frame: String::new() };
     loop {
         let Err(error) = view.follow(client).await;
         if view.listing.is_none() || is_final(&error) || error.is::<terminal::ReaderLeft>() {
@@ -56,7 +65,7 @@ async fn listen(mut stream: Response, changes: watch::Sender<()>) -> Result<Infa
         let chunk = timeout(SILENCE_MAX, stream.chunk()).await.context("the stream fell silent")?;
         for byte in chunk.ok().flatten().context("the stream ended")? {
             // Of the stream's fields, only `event` begins with this letter.
-            if (previous, byte) == (b'\n', b'e') {
+            if previous == b'\n' && byte == b'e' {
                 changes.send_replace(());
             }
             previous = byte;
@@ -66,9 +75,13 @@ async fn listen(mut stream: Response, changes: watch::Sender<()>) -> Result<Infa
 
 impl View<'_> {
     async fn follow(&mut self, client: &Client) -> Result<Infallible> {
-        let filter = [("project_id", self.list.project.as_deref()), ("user_id", self.list.user.as_deref())];
+        let filter = StreamQuery {
+            project_id: self.options.project.clone(),
+            user_id: self.options.user.clone(),
+            ..StreamQuery::default()
+        };
         // Opened before the first read, so that no change falls between the two.
-        let stream = client.open(&["stream"], &filter).await?;
+        let stream = client.send(client.request_with(Method::GET, &["stream"], &filter)?).await?;
         let (sender, changes) = watch::channel(());
         tokio::select! {
             broken = listen(stream, sender) => broken,
@@ -78,7 +91,12 @@ impl View<'_> {
 
     async fn refresh(&mut self, client: &Client, mut changes: watch::Receiver<()>) -> Result<Infallible> {
         loop {
-            self.replace(self.list.fetch(client).await?)?;
+            let listing = Listing::fetch(self.options, client).await?;
+            if self.screen().is_none() {
+                self.print_changes(&listing)?;
+            }
+            self.listing = Some(listing);
+            self.trouble = None;
             self.draw()?;
             sleep(SETTLE).await;
             while timeout(REDRAW, changes.changed()).await.is_err() {
@@ -88,38 +106,48 @@ impl View<'_> {
     }
 
     fn screen(&self) -> Option<Screen> {
-        Screen::of_stdout().filter(|_| !self.list.json)
+        if self.options.json { None } else { Screen::of_stdout() }
     }
 
-    /// Without a screen to draw on, prints what differs.
-    fn replace(&mut self, listing: Listing) -> Result<()> {
-        if self.screen().is_none() {
-            let before = self.listing.as_ref().map_or(&[][..], |before| &before.rows);
-            let is_known =
-                |row: &Value| before.iter().any(|old| old["id"] == row["id"] && old["version"] == row["version"]);
-            let changed = listing.rows.iter().filter(|row| !is_known(row)).cloned();
-            let gone = before.iter().filter(|old| listing.rows.iter().all(|row| row["id"] != old["id"]));
-            let gone = gone.filter(|_| self.list.json).map(|old| json!({"id": old["id"], "removed": true}));
-            self.list.print(&changed.chain(gone).collect::<Vec<_>>(), before.is_empty())?;
+    fn print_changes(&self, listing: &Listing) -> Result<()> {
+        let earlier_rows = self.listing.iter().flat_map(|earlier| &earlier.rows);
+        let mut versions: HashMap<_, _> = earlier_rows.clone().map(|row| (&row.value.id, row.value.version)).collect();
+        let heading = if versions.is_empty() { Heading::With } else { Heading::Without };
+        let mut changed = Vec::new();
+        for row in &listing.rows {
+            if versions.remove(&row.value.id) != Some(row.value.version) {
+                changed.push(row);
+            }
         }
-        (self.listing, self.trouble) = (Some(listing), None);
-        Ok(())
+        let mut text = rows::text(&changed, self.options.json, heading);
+        if self.options.json {
+            for gone in earlier_rows.filter(|row| versions.contains_key(&row.value.id)) {
+                text += &terminal::json(&json!({"id": gone.value.id, "removed": true}));
+            }
+        }
+        terminal::print(&text)
     }
 
     fn draw(&mut self) -> Result<()> {
-        let Some((screen, listing)) = self.screen().zip(self.listing.as_ref()) else { return Ok(()) };
+        let (Some(screen), Some(listing)) = (self.screen(), &self.listing) else { return Ok(()) };
         // The heading, the remark and the cursor take a line each.
-        let shown = &listing.rows[..listing.rows.len().min(screen.rows.saturating_sub(3))];
-        let hidden =
-            (shown.len() < listing.rows.len()).then(|| format!("{} more below.", listing.rows.len() - shown.len()));
-        let remark = self.trouble.as_deref().or(hidden.as_deref()).or(listing.remark());
-        let mut lines = lines(shown, listing.received.elapsed(), Some(screen));
-        lines.extend(remark.map(|remark| terminal::fit(remark, screen.columns)));
-        let frame: String = lines.iter().flat_map(|line| ["\x1b[2K", line, "\n"]).collect();
+        let room = screen.rows.saturating_sub(3);
+        let shown = listing.rows.iter().take(room).map(|row| &row.value);
+        let mut lines = rows::lines(shown, listing.received_at.elapsed(), Some(screen));
+        let remark = match &self.trouble {
+            Some(trouble) => trouble.clone(),
+            None if listing.rows.len() > room => format!("{} more below.", listing.rows.len() - room),
+            None => listing.remark().unwrap_or_default().to_owned(),
+        };
+        lines.push(terminal::fit(&remark, screen.columns));
+        let mut frame = String::new();
+        for line in lines {
+            frame += &format!("{CLEAR_LINE}{}\n", terminal::styled_as_wanted(&line));
+        }
         if frame != self.frame {
             // It sets no terminal mode, so Ctrl-C leaves nothing to restore.
-            let clear = if self.frame.is_empty() { "\x1b[2J" } else { "" };
-            terminal::print(&format!("{clear}\x1b[H{frame}\x1b[J"))?;
+            let clear = if self.frame.is_empty() { CLEAR_SCREEN } else { "" };
+            terminal::draw(&format!("{clear}{GO_TO_TOP}{frame}{CLEAR_BELOW}"))?;
             self.frame = frame;
         }
         Ok(())

@@ -4,11 +4,11 @@ use super::exit::{Exit, Stop};
 use super::output::{Stream, Transcript};
 use crate::base::redacted::Redacted;
 use crate::base::secrets::Secrets;
-use crate::domain::event::Ending as State;
 use crate::domain::words::{cause, output};
+use crate::wire::event::EndState;
 
 pub struct Ending {
-    pub state: State,
+    pub state: EndState,
     /// Also the runner's own exit code.
     pub exit_code: u8,
     pub result: Option<String>,
@@ -41,14 +41,14 @@ impl OutputReader {
             needs_attention: false,
         };
         match exit.stop {
-            Some(Stop::Person) => plain_end(State::Cancelled),
+            Some(Stop::Person) => plain_end(EndState::Cancelled),
             // The last line of output would read like a result, and hide that the run was cut.
             Some(Stop::System) => Ending {
-                state: State::Cancelled,
+                state: EndState::Cancelled,
                 needs_attention: true,
                 ..self.failure("Stopped by SIGTERM".into(), exit.code)
             },
-            None if exit.code == 0 => plain_end(State::Finished),
+            None if exit.code == 0 => plain_end(EndState::Finished),
             None => {
                 let stderr = self.secrets.hide(&self.transcript.of(Stream::Stderr));
                 let how = exit.signal.map_or(cause::Exit::Code(exit.code.into()), cause::Exit::Signal);
@@ -61,7 +61,7 @@ impl OutputReader {
     /// A failure whose cause the runner knows better than the output does.
     pub fn failure(&self, cause: String, exit_code: u8) -> Ending {
         Ending {
-            state: State::Failed,
+            state: EndState::Failed,
             exit_code,
             result: Some(cause.clone()),
             error: Some(cause),

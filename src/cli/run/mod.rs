@@ -57,8 +57,11 @@ pub async fn run(options: Options) -> Result<ExitCode> {
         }
     }
     let token = Vec::from_iter(options.service.token().map(String::from));
-    let reader =
-        OutputReader { transcript: Transcript::default(), secrets: Secrets::new(&token, true)?, tail_bytes: options.tail };
+    let reader = OutputReader {
+        transcript: Transcript::default(),
+        secrets: Secrets::new(&token, true)?,
+        tail_bytes: options.tail,
+    };
     let wakefulness = Wakefulness::new(clock, options.ttl);
     Runner { options, reader, wakefulness }.run(lock).await
 }

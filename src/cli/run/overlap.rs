@@ -1,20 +1,20 @@
 //! `--no-overlap`: a lock for each task, among this user's runs on this machine.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{File, TryLockError};
 
 use anyhow::{Context, Result};
 
 use crate::base::digest::digest;
 use crate::base::id::ConversationId;
-use crate::local;
+use crate::local::folders;
 
 pub struct TaskLock(File);
 
 impl TaskLock {
     /// `None` while another run holds it.
     pub fn take(row_id: &ConversationId) -> Result<Option<Self>> {
-        let folder = local::state_folder()?.join("runs");
-        fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        let folder = folders::state()?.join("runs");
+        folders::create(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
         let path = folder.join(format!("{:016x}.lock", digest(&[row_id])));
         let file = File::create(&path).with_context(|| format!("cannot create {}", path.display()))?;
         match file.try_lock() {

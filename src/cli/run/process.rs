@@ -108,8 +108,8 @@ impl Process {
             (Signal::INT | Signal::QUIT, Some(terminal)) if is_foreground(terminal) => {}
             // These mean whatever the command says they do, and would kill its children.
             (Signal::USR1 | Signal::USR2, _) => {
- let _ = process::kill_process(self.pid, signal);
-}
+                let _ = process::kill_process(self.pid, signal);
+            }
             (_, None) => self.send(signal, &[]),
             (_, Some(_)) => self.send(signal, &with_descendants(vec![self.pid]).await),
         }

@@ -4,4 +4,5 @@ pub mod listings;
 pub mod reach;
 pub mod reports;
 pub mod tail;
+pub mod tasks;
 pub mod totals;

@@ -1,7 +1,6 @@
 //! A user's shell, with a home folder of its own.
 
 use std::io::{BufRead, BufReader};
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::mpsc::{self, Receiver};
@@ -45,7 +44,7 @@ impl Shell {
         let binary_folder = Path::new(env!("CARGO_BIN_EXE_turnline")).parent().unwrap();
         let path = format!("{}:{}", binary_folder.display(), std::env::var("PATH").unwrap());
         let mut command = Command::new("sh");
-        command.args(["-ec", line]).current_dir(&self.home).stdin(Stdio::null()).process_group(0);
+        command.args(["-ec", line]).current_dir(&self.home).stdin(Stdio::null());
         command.env_clear().env("PATH", path).env("HOME", self.home.path()).env("TMPDIR", self.home.path());
         command.env("ROOT", env!("CARGO_MANIFEST_DIR")).env("TURNLINE_URL", &self.url);
         command
