@@ -70,7 +70,7 @@ export class Gate {
       return;
     }
     // The URL may name the projects and conversations of whoever was here before.
-    const identity = JSON.stringify([me.name, me.user_id]);
+    const identity = JSON.stringify([me.name, me.user_id, me.projects]);
     const earlier = recall("sessionStorage", "identity");
     if (earlier && earlier !== identity) go(only({}), { replace: true });
     remember("sessionStorage", "identity", identity);

@@ -40,7 +40,7 @@ export function rowContent(row, session, tabindex) {
       row.unread && h("span.unread", { role: "img", "aria-label": t.unread, title: t.unread }),
       row.pinned && icon("pin", t.subsets.pinned),
       h("a.title", { ...linkToPanel(row.id), tabindex }, title),
-      relative(row.updated_at, row.timing),
+      relative(row.updated_at),
     ),
     h("div.line", {}, statusLine(row), runningTime(row.timing)),
     row.match && h("div.line", {}, prose("span.snippet", row.match.text)),
@@ -65,8 +65,8 @@ function statusLine(row) {
   ];
 }
 
-/** A subtitle may open with the state's name, which the badge beside it already gives. @param {Row} row */
-function subtitleOf({ state, subtitle }) {
+/** A subtitle may open with the state's name, which the badge beside it already gives. @param {Pick<Row, "state" | "subtitle">} row */
+export function subtitleOf({ state, subtitle }) {
   const [first, ...rest] = subtitle?.split(" · ") ?? [];
   return first === nameOf(catalogue.state, state) ? rest.join(" · ") : subtitle;
 }

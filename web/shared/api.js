@@ -7,6 +7,8 @@ const REPLY_DEADLINE_MS = 20_000;
 
 /** @type {WeakMap<Timing, number>} When each timing arrived, by the browser's clock. */
 const arrivals = new WeakMap();
+/** How far the server's clock was ahead of the browser's at the latest reply, to about a second. */
+let serverLeadMs = 0;
 
 /** The service refused a request, and said why. */
 export class ApiError extends Error {
@@ -66,6 +68,7 @@ export class Api {
 
     const signal = AbortSignal.timeout(REPLY_DEADLINE_MS);
     const response = await fetch(url, { headers, signal, cache: "no-store", ...init });
+    serverLeadMs = Date.parse(response.headers.get("date") ?? "") - Date.now() || 0;
     if (response.ok) return response;
     // A proxy's error page is not JSON.
     const error = new ApiError(response.status, await response.json().catch(() => ({})));
@@ -80,6 +83,10 @@ export function parse(json, receivedAt = Date.now()) {
     if (value?.as_of) arrivals.set(value, receivedAt);
     return value;
   });
+}
+
+export function serverNow() {
+  return Date.now() + serverLeadMs;
 }
 
 /** A timing's figures now. They count from its arrival, so the two clocks need not agree. @param {Timing} timing */

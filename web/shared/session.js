@@ -38,12 +38,17 @@ export class Session {
 
   /** @param {Row} row */
   mayEdit(row) {
-    return this.mayDelete(row) || this.me.scopes.includes("ingest");
+    return this.#isAmong(this.me.edit, row);
   }
 
   /** @param {Row} row */
   mayDelete(row) {
-    return this.isAdmin || (this.me.edit && Boolean(row.user_id) && row.user_id === this.me.user_id);
+    return this.#isAmong(this.me.delete, row);
+  }
+
+  /** @param {Me["edit"]} rows @param {Row} row */
+  #isAmong(rows, row) {
+    return rows === "all" || (rows === "own" && row.user_id === this.me.user_id);
   }
 
   /** A wait clears only when it is settled. @param {Row} row */

@@ -1,6 +1,6 @@
 // Times and durations as the page shows them.
 
-import { tick } from "./api.js";
+import { serverNow, tick } from "./api.js";
 import { h, setText } from "./dom.js";
 import { catalogue, fill, locale, t } from "./i18n.js";
 
@@ -58,11 +58,11 @@ export function moment(at) {
   return h("time", { datetime: at }, momentText(at));
 }
 
-/** How long ago or from now, by the server's clock. @param {string} at @param {Timing} clock */
-export function relative(at, clock) {
+/** How long ago or from now, by the server's clock. @param {string} at */
+export function relative(at) {
   const then = Date.parse(at);
   return ticking("time", { datetime: at, title: momentText(at) }, () => {
-    const minutes = Math.trunc((then - tick(clock).serverTime) / 60_000);
+    const minutes = Math.trunc((then - serverNow()) / 60_000);
     const hours = Math.trunc(minutes / 60);
     const days = Math.trunc(hours / 24);
     if (minutes === 0) return t.now;
