@@ -142,14 +142,18 @@ ALTER TABLE jobs ADD COLUMN payload TEXT;
 -- A webhook's name, and empty for other kinds. `sequence` orders the jobs of one lane and conversation.
 ALTER TABLE jobs ADD COLUMN lane TEXT COLLATE "C" NOT NULL DEFAULT '';
 ALTER TABLE jobs ADD COLUMN sequence BIGINT NOT NULL DEFAULT 0;
+-- The version that a webhook's row got in the commit that stored the job.
+ALTER TABLE jobs ADD COLUMN row_version BIGINT NOT NULL DEFAULT 0;
 -- How often a failed job may still run again by itself.
 ALTER TABLE jobs ADD COLUMN resumes_left BIGINT NOT NULL DEFAULT 0;
+UPDATE jobs SET resumes_left = 10 WHERE status = 'failed' AND (error LIKE '%daily_token_budget%'
+    OR error LIKE '%: HTTP 5%' OR error LIKE '%: no reply within %' OR error LIKE '%: the request failed: %');
 DROP INDEX jobs_by_due;
 DROP INDEX jobs_by_conversation;
 CREATE INDEX jobs_by_run_at ON jobs (kind, lane, run_at_ms) WHERE status <> 'failed';
 CREATE INDEX jobs_by_conversation ON jobs (conversation_id, lane, sequence);
-CREATE INDEX jobs_by_lane ON jobs (lane, created_ms) WHERE lane <> '';
-CREATE INDEX jobs_to_resume ON jobs (kind, created_ms) WHERE status = 'failed' AND resumes_left > 0;
+CREATE INDEX jobs_by_lane ON jobs (lane, status, created_ms) WHERE lane <> '';
+CREATE INDEX jobs_to_resume ON jobs (kind, resumes_left, created_ms) WHERE status = 'failed' AND resumes_left > 0;
 
 -- (end of jobs)
 

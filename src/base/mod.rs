@@ -1,6 +1,7 @@
 //! Small types and helpers that every layer uses. Nothing here knows what a conversation is.
 
 pub mod digest;
+pub mod heartbeat;
 pub mod id;
 pub mod named;
 pub mod net;

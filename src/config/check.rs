@@ -2,12 +2,15 @@
 
 use std::ops::RangeInclusive;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use reqwest::Url;
 
 use super::settings::{DEFAULT_ROLE, Model, Settings, Token};
 use super::webhook::Webhook;
+use crate::base::named::Named;
 use crate::base::secrets::SECRET_CHARS_MIN;
+use crate::domain::attention::AttentionReason;
+use crate::domain::policy::NoticeKind;
 use crate::domain::words::locale::Locale;
 
 const DAY_SECONDS: f64 = 86_400.0;
@@ -21,9 +24,6 @@ const JWT_SECRET_CHARS_MIN: usize = 16;
 /// Each webhook adds a job to every commit that concerns it, and a loop that polls for them.
 const WEBHOOKS_MAX: usize = 32;
 const WEBHOOK_NAME_CHARS_MAX: usize = 64;
-const WEBHOOK_EVENTS: [&str; 5] =
-    ["attention.opened", "attention.cleared", "turn.ended", "outcome.published", "summary.ready"];
-const ATTENTION_REASONS: [&str; 5] = ["waiting", "failed", "interrupted", "missed", "asked"];
 
 pub fn check(settings: &Settings) -> Result<()> {
     numbers(settings)?;
@@ -157,20 +157,18 @@ fn webhook(webhook: &Webhook, earlier: &[Webhook]) -> Result<()> {
         webhook.secret.is_empty() || webhook.signing_key().is_some(),
         "setting {key}.secret: use whsec_ and then base64, as in the output of: echo whsec_$(openssl rand -base64 32)"
     );
-    some_of(&format!("{key}.events"), &webhook.events, &WEBHOOK_EVENTS)?;
+    some_of::<NoticeKind>(&format!("{key}.events"), &webhook.events)?;
     if let Some(reasons) = &webhook.reasons {
-        some_of(&format!("{key}.reasons"), reasons, &ATTENTION_REASONS)?;
+        some_of::<AttentionReason>(&format!("{key}.reasons"), reasons)?;
     }
     within(&format!("{key}.delay_seconds"), webhook.delay_seconds, SECONDS)?;
     some_projects(&key, webhook.projects.as_deref())
 }
 
-fn some_of(key: &str, chosen: &[String], known: &[&str]) -> Result<()> {
-    ensure!(!chosen.is_empty(), "setting {key}: list at least one of {}", known.join(", "));
+fn some_of<T: Named>(key: &str, chosen: &[String]) -> Result<()> {
+    ensure!(!chosen.is_empty(), "setting {key}: list at least one of {}", T::list());
     for word in chosen {
-        if !known.contains(&word.as_str()) {
-            bail!("setting {key}: {word:?} is not one of {}", known.join(", "));
-        }
+        ensure!(T::parse(word).is_some(), "setting {key}: {word:?} is not one of {}", T::list());
     }
     Ok(())
 }

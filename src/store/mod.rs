@@ -4,7 +4,7 @@ mod admin;
 mod commit;
 mod db;
 mod list;
-mod tables;
+pub mod tables;
 
 #[cfg(test)]
 pub use db::testing;
