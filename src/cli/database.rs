@@ -6,9 +6,9 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::serve::Options;
-use crate::config::is_postgres;
-use crate::store::{self, Access, Store};
+use super::flags::SettingsFlags;
+use super::terminal;
+use crate::store::{self, Access, CopiedTable, Dialect, Store};
 
 /// Make a consistent copy of a SQLite database, even while it is being written
 #[derive(Args)]
@@ -42,37 +42,63 @@ impl Backup {
     pub async fn run(self) -> Result<()> {
         let file = self.file.display();
         ensure!(!self.file.exists(), "{file} already exists; choose another name");
-        let (settings, _) = Options { config: self.config, database: self.database, ..Options::default() }.load()?;
-        ensure!(!settings.is_postgres(), "backup copies SQLite databases; use pg_dump for PostgreSQL");
+        let flags = SettingsFlags { config: self.config, database: self.database, ..SettingsFlags::default() };
+        let (settings, _warnings) = flags.load()?;
+        ensure!(
+            Dialect::of(&settings.database) == Dialect::Sqlite,
+            "backup copies SQLite databases; use pg_dump for PostgreSQL"
+        );
         let store = Store::open(&settings.database, Access::Inspect).await?;
         let count = store.backup(&self.file).await;
         store.close().await;
-        println!("Copied {} conversations to {file}", count.with_context(|| format!("cannot back up to {file}"))?);
-        Ok(())
+        let count = count.with_context(|| format!("cannot back up to {file}"))?;
+        terminal::print(&format!("Copied {count} conversations to {file}\n"))
     }
 }
 
 impl Copy {
     pub async fn run(self) -> Result<()> {
         ensure!(
-            !is_postgres(&self.from) && is_postgres(&self.to),
+            Dialect::of(&self.from) == Dialect::Sqlite && Dialect::of(&self.to) == Dialect::Postgres,
             "--from takes a SQLite database, and --to a postgres:// URL"
         );
-        let from = Store::open(&self.from, Access::Hold).await?;
-        // An older format is copied as it is, and the columns that it lacks take their defaults. A newer one is refused.
-        from.pending_migrations().await?;
-        let to = Store::open(&self.to, Access::Serve).await?;
-        let bar = ProgressBar::no_length()
-            .with_style(ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} rows, {eta} left")?);
-        let copied = store::copy(&from, &to, |done, all| {
-            bar.set_length(all);
-            bar.set_position(done);
+        let source = Store::open(&self.from, Access::Hold).await?;
+        let copied = self.copy_in_any_format(&source).await;
+        source.close().await;
+        let mut report = String::new();
+        for CopiedTable { name, row_count } in copied? {
+            report += &format!("{row_count:>12}  {name}\n");
+        }
+        report += &format!("Copied to {}. Row counts and column totals match.\n", store::describe(&self.to));
+        terminal::print(&report)
+    }
+
+    /// An older format is migrated in a scratch file beside the source, since the source must stay as it is.
+    async fn copy_in_any_format(&self, source: &Store) -> Result<Vec<CopiedTable>> {
+        if source.pending_migrations().await? == 0 {
+            return self.copy(source).await;
+        }
+        let beside = PathBuf::from(store::describe(&self.from)).with_file_name("");
+        let folder = tempfile::Builder::new().prefix(".turnline-copy-").tempdir_in(beside)?;
+        let path = folder.path().join("migrated.db");
+        source.backup(&path).await?;
+        let migrated = Store::open(path.to_str().context("the path is not valid Unicode")?, Access::Serve).await?;
+        let copied = self.copy(&migrated).await;
+        migrated.close().await;
+        copied
+    }
+
+    async fn copy(&self, source: &Store) -> Result<Vec<CopiedTable>> {
+        let target = Store::open(&self.to, Access::Serve).await?;
+        let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} rows, {eta} left")?;
+        let bar = ProgressBar::no_length().with_style(style);
+        let copying = source.copy_to(&target, |progress| {
+            bar.set_length(progress.rows_in_all);
+            bar.set_position(progress.rows_done);
         });
-        let counts = copied.await;
+        let copied = copying.await;
         bar.finish_and_clear();
-        tokio::join!(from.close(), to.close());
-        counts?.iter().for_each(|(table, count)| println!("{count:>12}  {table}"));
-        println!("Copied to {}. Row counts and column totals match.", store::describe(&self.to));
-        Ok(())
+        target.close().await;
+        copied
     }
 }

@@ -9,5 +9,7 @@ pub mod tables;
 #[cfg(test)]
 pub use db::testing;
 pub use db::{Access, Dialect, Error, Head, History, Page, Result, Store, describe};
-pub use list::{ListFilter, ListPage, ListPosition, ListedRow, UnreadFilter};
 pub use tables::tasks::{TaskFilter, TaskRecord};
+pub use admin::CopiedTable;
+pub use tables::reports::{Detail, Period, ReportFilter};
+pub use list::{ProjectRange, ListFilter, ListPage, ListPosition, ListedRow, UnreadFilter};

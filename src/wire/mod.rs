@@ -9,6 +9,7 @@ pub mod list;
 pub mod message;
 pub mod page;
 pub mod problem;
+pub mod reports;
 pub mod results;
 pub mod row;
 pub mod schema;

@@ -1,4 +1,7 @@
 //! Work on a whole database: backups, copies, and giving space back.
 
 mod backup;
+mod copy;
 mod prune;
+
+pub use copy::CopiedTable;

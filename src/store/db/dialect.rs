@@ -63,6 +63,14 @@ impl Dialect {
         self.pick("SELECT value FROM json_each(?)", "SELECT json_array_elements_text(?::json)")
     }
 
+    /// Follows a table's name. SQLite has no statistics here, and so cannot tell that a partial index is tiny.
+    pub fn insist_on_index(self, name: &str) -> String {
+        match self {
+            Self::Sqlite => format!(" INDEXED BY {name}"),
+            Self::Postgres => String::new(),
+        }
+    }
+
     /// Replicas read what they locked, so each statement must see the latest commit.
     pub fn begin_writing(self) -> &'static str {
         self.pick("BEGIN IMMEDIATE", "BEGIN ISOLATION LEVEL READ COMMITTED")

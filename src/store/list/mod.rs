@@ -2,7 +2,9 @@
 
 mod filter;
 mod page;
+mod projects;
 mod query;
 
 pub use filter::{ListFilter, ListPosition, UnreadFilter};
+pub use projects::ProjectRange;
 pub use page::{ListPage, ListedRow};

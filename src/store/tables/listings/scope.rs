@@ -2,7 +2,7 @@
 
 use crate::base::digest::digest;
 use crate::domain::owner::Owner;
-use crate::store::db::{Bind, Value};
+use crate::store::db::{Bind, Column, Result, Row, Value};
 
 /// What the conversations of a scope have in common besides their owner.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,5 +43,11 @@ impl Bind for Scope {
 
     fn into_value(self) -> Value {
         Value::Int(Some(self.0))
+    }
+}
+
+impl Column for Scope {
+    fn read(row: &Row, name: &str) -> Result<Option<Self>> {
+        Ok(i64::read(row, name)?.map(Self))
     }
 }

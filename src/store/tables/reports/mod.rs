@@ -7,5 +7,7 @@
 mod amounts;
 mod book;
 mod journal;
+mod read;
 
 pub use journal::plan_change;
+pub use read::{Detail, Period, ReportFilter};

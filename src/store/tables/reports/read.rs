@@ -1,0 +1,260 @@
+//! Reads a report from the books and the journal, as they stand at one moment.
+
+use std::collections::BTreeMap;
+
+use super::amounts::{self, CLOCKS};
+use super::book::{Book, DAY_QUARTERS};
+use crate::base::id::TaskId;
+use crate::base::time::Instant;
+use crate::domain::owner::{Owner, Reach};
+use crate::domain::totals::Totals;
+use crate::domain::totals::report::{QUARTER_MS, quarter_of};
+use crate::store::db::{Connection, Result, Row, Sql, Store, Value, values};
+use crate::store::tables::reach::Shares;
+
+/// What a report has one line for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Detail {
+    Project,
+    User,
+    Task,
+    Origin,
+}
+
+/// Which turns a report counts.
+pub struct ReportFilter {
+    pub owner: Owner,
+    pub task_id: Option<TaskId>,
+}
+
+/// One book, and what of it counts.
+struct Source<'a> {
+    book: Book<'a>,
+    /// Each condition begins with `AND`. They hold for the journal too.
+    conditions: Sql,
+}
+
+/// Some rows of a source. A range includes its start and not its end.
+#[derive(Clone, Copy)]
+enum Piece {
+    Quarters { from: i64, to: i64 },
+    Days { from: i64, to: i64 },
+    DaysWithSteps { to: i64 },
+    Journal { from: i64, to: i64 },
+}
+
+/// Sums by the text of a column.
+type Sums = BTreeMap<String, Totals>;
+
+/// Reads sums from several sources.
+struct Reading<'a> {
+    connection: Connection,
+    sources: Vec<Source<'a>>,
+}
+
+impl Store {
+    /// The totals between each boundary and the next. Boundaries rise, and each begins a quarter of an hour.
+    pub async fn report_by_period(
+        &self,
+        filter: &ReportFilter,
+        reach: &Reach,
+        boundaries: &[Instant],
+        now: Instant,
+    ) -> Result<Vec<Totals>> {
+        let (Some(first), Some(last)) = (boundaries.first(), boundaries.last()) else { return Ok(Vec::new()) };
+        let (from, to) = (quarter_of(*first), quarter_of(*last));
+        let shares = Shares::of(&filter.owner, reach);
+        let mut reading = self.begin_reading(sources(&shares, filter, None)).await?;
+        let mut before = reading.sums("''", &steps_before(from)).await?.remove("").unwrap_or_default();
+        let open = reading.sums("''", &steps_before(i64::MAX)).await?.remove("").unwrap_or_default();
+        let mut periods = vec![Totals::default(); boundaries.len() - 1];
+        let read = |row: &Row| Ok((row.get::<i64>("grouped")?, amounts::read(row)?));
+        let pieces = [Piece::Quarters { from, to }, Piece::Journal { from, to }];
+        for (quarter, amounts) in reading.rows("quarter", &pieces, read).await? {
+            let later_boundary = boundaries.partition_point(|boundary| boundary.unix_ms() <= quarter * QUARTER_MS);
+            periods[later_boundary - 1] += &amounts;
+        }
+        reading.connection.rollback().await;
+
+        let mut totals = Vec::new();
+        for (within, ends) in periods.iter().zip(boundaries.windows(2)) {
+            totals.push(Period { from: ends[0], to: ends[1], now }.totals(&before, within, &open));
+            before += within;
+        }
+        Ok(totals)
+    }
+
+    /// The totals of one period for each project, user, task or origin that has any. The empty key stands for none.
+    pub async fn report_by_detail(
+        &self,
+        filter: &ReportFilter,
+        reach: &Reach,
+        detail: Detail,
+        period: Period,
+    ) -> Result<BTreeMap<String, Totals>> {
+        let (from, to) = (quarter_of(period.from), quarter_of(period.to));
+        let column = match detail {
+            Detail::Project => "project_id",
+            Detail::User => "user_id",
+            Detail::Task => "task_id",
+            Detail::Origin => "origin",
+        };
+        let shares = Shares::of(&filter.owner, reach);
+        let mut reading = self.begin_reading(sources(&shares, filter, Some(detail))).await?;
+        let before = reading.sums(column, &steps_before(from)).await?;
+        let open = reading.sums(column, &steps_before(i64::MAX)).await?;
+        let mut lines = reading.sums(column, &fewest_rows(from, to)).await?;
+        reading.connection.rollback().await;
+
+        // A clock may run through the whole period without starting or stopping in it.
+        for key in before.keys() {
+            lines.entry(key.clone()).or_default();
+        }
+        let none = Totals::default();
+        for (key, line) in &mut lines {
+            *line = period.totals(before.get(key).unwrap_or(&none), line, open.get(key).unwrap_or(&none));
+        }
+        lines.retain(|_, line| !line.is_empty());
+        Ok(lines)
+    }
+
+    async fn begin_reading<'a>(&self, sources: Vec<Source<'a>>) -> Result<Reading<'a>> {
+        let mut connection = self.slow_reader().await?;
+        connection.begin_snapshot().await?;
+        Ok(Reading { connection, sources })
+    }
+}
+
+/// A stretch of time that begins and ends with a quarter of an hour.
+#[derive(Clone, Copy)]
+pub struct Period {
+    pub from: Instant,
+    pub to: Instant,
+    /// Clocks that are still open count up to this.
+    pub now: Instant,
+}
+
+impl Period {
+    /// Turns stored amounts into time. Of `before` and of `ever`, only the steps are read.
+    fn totals(self, before: &Totals, within: &Totals, ever: &Totals) -> Totals {
+        let future_ms = self.to.max(self.now).ms_since(self.from.max(self.now));
+        let mut totals = within.clone();
+        for clock in CLOCKS {
+            let time_ms = before.get(clock.step) * self.to.ms_since(self.from)
+                + within.get(clock.step) * self.to.unix_ms()
+                + within.get(clock.ms)
+                - ever.get(clock.step) * future_ms;
+            totals.add(clock.step, -within.get(clock.step));
+            // A host may start a clock a little ahead of the service's.
+            totals.add(clock.ms, time_ms.max(0) - within.get(clock.ms));
+        }
+        totals
+    }
+}
+
+impl Reading<'_> {
+    async fn sums(&mut self, column: &str, pieces: &[Piece]) -> Result<Sums> {
+        let read = |row: &Row| Ok((row.get::<String>("grouped")?, amounts::read(row)?));
+        let mut sums = Sums::new();
+        for (key, amounts) in self.rows(column, pieces, read).await? {
+            *sums.entry(key).or_default() += &amounts;
+        }
+        Ok(sums)
+    }
+
+    /// Each source gives one row for each value of the column, which it calls `grouped`.
+    async fn rows<T>(&mut self, column: &str, pieces: &[Piece], read: impl Fn(&Row) -> Result<T>) -> Result<Vec<T>> {
+        let sums = amounts::each_column(|name| format!("CAST(sum({name}) AS BIGINT) AS {name}"));
+        let select = format!("SELECT {column} AS grouped, {} FROM ", amounts::column_list());
+        let steps_index = self.connection.dialect().insist_on_index("reports_with_steps");
+        let mut rows = Vec::new();
+        for source in &self.sources {
+            let mut sql = Sql::new(format!("SELECT grouped, {sums} FROM ("), vec![]);
+            for (index, piece) in pieces.iter().enumerate() {
+                sql.push(if index == 0 { "" } else { " UNION ALL " }, vec![]).push(&select, vec![]);
+                sql.append(&piece.rows_of(source.book, &steps_index)).append(&source.conditions);
+            }
+            sql.push(") AS pieces GROUP BY grouped", vec![]);
+            rows.extend(self.connection.read(sql, &read).await?);
+        }
+        Ok(rows)
+    }
+}
+
+impl Piece {
+    fn rows_of(self, book: Book, steps_index: &str) -> Sql {
+        const IN_BOOK: &str = "reports WHERE book = ? AND span = ? AND quarter >= ? AND quarter < ?";
+        match self {
+            Self::Quarters { from, to } => Sql::new(IN_BOOK, values![book, 1, from, to]),
+            Self::Days { from, to } => Sql::new(IN_BOOK, values![book, DAY_QUARTERS, from, to]),
+            Self::DaysWithSteps { to } => {
+                let rows = format!(
+                    "reports{steps_index} WHERE book = ? AND quarter < ? \
+                    AND span > 1 AND (running_step <> 0 OR waiting_step <> 0)"
+                );
+                Sql::new(rows, values![book, to])
+            }
+            Self::Journal { from, to } => {
+                Sql::new("report_changes WHERE quarter >= ? AND quarter < ?", values![from, to])
+            }
+        }
+    }
+}
+
+fn start_of_day(quarter: i64) -> i64 {
+    quarter - quarter.rem_euclid(DAY_QUARTERS)
+}
+
+/// Holds every step before this quarter.
+fn steps_before(to: i64) -> [Piece; 3] {
+    let day = start_of_day(to);
+    [Piece::DaysWithSteps { to: day }, Piece::Quarters { from: day, to }, Piece::Journal { from: i64::MIN, to }]
+}
+
+/// Covers a range with whole days, and with quarters at its ends.
+fn fewest_rows(from: i64, to: i64) -> [Piece; 4] {
+    let days_from = start_of_day(from + DAY_QUARTERS - 1).min(to);
+    let days_to = start_of_day(to).max(days_from);
+    [
+        Piece::Quarters { from, to: days_from },
+        Piece::Days { from: days_from, to: days_to },
+        Piece::Quarters { from: days_to, to },
+        Piece::Journal { from, to },
+    ]
+}
+
+fn sources<'a>(shares: &'a Shares, filter: &'a ReportFilter, detail: Option<Detail>) -> Vec<Source<'a>> {
+    let source = |owner: &'a Owner| {
+        let mut conditions = Sql::default();
+        conditions.push_some(" AND project_id = ?", owner.project_id.as_ref());
+        conditions.push_some(" AND user_id = ?", owner.user_id.as_ref());
+        conditions.push_some(" AND task_id = ?", filter.task_id.as_ref());
+        Source { book: smallest_book(owner, filter.task_id.as_ref(), detail), conditions }
+    };
+    let mut sources: Vec<Source> = shares.wide.iter().map(source).collect();
+    if let Some(own) = &shares.own {
+        let mut own = source(own);
+        if !shares.wide.is_empty() {
+            let counted = shares.wide.iter().map(|owner| Value::from(&owner.project_id));
+            own.conditions.push(" AND project_id NOT IN ", vec![]).push_list(counted.collect());
+        }
+        sources.push(own);
+    }
+    sources
+}
+
+fn smallest_book<'a>(owner: &'a Owner, task_id: Option<&'a TaskId>, detail: Option<Detail>) -> Book<'a> {
+    if let Some(user_id) = &owner.user_id {
+        return Book::User(user_id);
+    }
+    if let Some(task_id) = task_id {
+        return Book::Task(task_id);
+    }
+    match (&owner.project_id, detail) {
+        (Some(project_id), Some(Detail::User | Detail::Task)) => Book::Project(project_id),
+        (Some(project_id), _) => Book::ProjectOrigins(project_id),
+        (None, Some(Detail::User | Detail::Task)) => Book::Everything,
+        (None, Some(Detail::Project)) => Book::Projects,
+        (None, Some(Detail::Origin) | None) => Book::Origins,
+    }
+}
