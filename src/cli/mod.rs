@@ -1,9 +1,11 @@
 //! The command line. A command is a file, a variant of `Command` and an arm of `run`.
 
+mod database;
 mod flags;
 mod list;
 mod phrases;
 mod show;
+mod stats;
 mod table;
 mod tasks;
 mod terminal;
@@ -41,6 +43,9 @@ enum Command {
     List(list::Options),
     Show(show::Show),
     Tasks(tasks::Tasks),
+    Stats(stats::Stats),
+    Backup(database::Backup),
+    Copy(database::Copy),
     #[command(subcommand)]
     Token(token::Token),
     /// Print a shell's completion script
@@ -68,6 +73,9 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::List(options) => block_on(list::run(options)),
         Command::Show(command) => block_on(command.run()),
         Command::Tasks(command) => block_on(command.run()),
+        Command::Stats(command) => block_on(command.run()),
+        Command::Backup(command) => block_on(command.run()),
+        Command::Copy(command) => block_on(command.run()),
         Command::Token(command) => command.run().map(Termination::report),
         Command::Completions { shell } => print_completions(shell).map(Termination::report),
     }

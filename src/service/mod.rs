@@ -1,1 +1,3 @@
 //! What handlers are given.
+
+pub mod stats;

@@ -6,10 +6,10 @@ mod db;
 mod list;
 pub mod tables;
 
+pub use admin::CopiedTable;
 #[cfg(test)]
 pub use db::testing;
 pub use db::{Access, Dialect, Error, Head, History, Page, Result, Store, describe};
-pub use tables::tasks::{TaskFilter, TaskRecord};
-pub use admin::CopiedTable;
+pub use list::{ListFilter, ListPage, ListPosition, ListedRow, ProjectRange, UnreadFilter};
 pub use tables::reports::{Detail, Period, ReportFilter};
-pub use list::{ProjectRange, ListFilter, ListPage, ListPosition, ListedRow, UnreadFilter};
+pub use tables::tasks::{TaskFilter, TaskRecord};

@@ -67,7 +67,12 @@ impl Counts {
                 states.insert(state.as_str().to_owned(), count);
             }
         }
-        Self { conversations: totals.get(Part::Conversations), attention: totals.get(Part::Attention), states, warnings }
+        Self {
+            conversations: totals.get(Part::Conversations),
+            attention: totals.get(Part::Attention),
+            states,
+            warnings,
+        }
     }
 }
 

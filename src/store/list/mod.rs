@@ -4,7 +4,9 @@ mod filter;
 mod page;
 mod projects;
 mod query;
+#[cfg(test)]
+mod tests;
 
 pub use filter::{ListFilter, ListPosition, UnreadFilter};
-pub use projects::ProjectRange;
 pub use page::{ListPage, ListedRow};
+pub use projects::ProjectRange;

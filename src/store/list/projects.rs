@@ -96,7 +96,8 @@ impl Connection {
         let part = range.part.to_ascii_lowercase();
         let ids: Vec<&ProjectId> =
             ids.iter().filter(|id| *id > range.after && id.to_ascii_lowercase().contains(&part)).collect();
-        let owners: Vec<Owner> = ids.iter().map(|id| Owner { project_id: Some((*id).clone()), user_id: None }).collect();
+        let owners: Vec<Owner> =
+            ids.iter().map(|id| Owner { project_id: Some((*id).clone()), user_id: None }).collect();
         let mut in_use = Vec::new();
         for (id, totals) in ids.into_iter().zip(self.wholes(&owners).await?) {
             if totals.get(Part::Conversations) > 0 {
