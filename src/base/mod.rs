@@ -1,5 +1,6 @@
 //! Small types and helpers that every layer uses. Nothing here knows what a conversation is.
 
+mod credentials;
 pub mod digest;
 pub mod heartbeat;
 pub mod id;

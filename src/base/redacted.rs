@@ -32,6 +32,11 @@ impl Redacted {
         Self(text::cut(&self.0, chars_max))
     }
 
+    /// As [`Self::cut`], but between words.
+    pub fn cut_at_word(&self, chars_max: usize) -> Self {
+        Self(text::cut_at_word(&self.0, chars_max))
+    }
+
     /// At most `chars_max` characters of a long text: its start and its end.
     pub fn clip(&self, chars_max: usize) -> Self {
         Self(text::clip(&self.0, chars_max).into_owned())

@@ -1,17 +1,196 @@
-//! Chooses the sentence of a reply that stands for it.
+//! Chooses the sentence of a reply that stands for it, and the question that it ends on.
 
-use super::released;
+use std::cmp::Reverse;
+
+use super::lexicon::{Cue, Reading};
+use super::markdown::{self, Role};
+use super::reply::{self, Kind, Scored};
+use super::{action, reasoning, request, sentence};
 use crate::base::redacted::Redacted;
 use crate::base::secrets::Secrets;
 
 pub const OUTCOME_CHARS_MAX: usize = 90;
+const QUESTION_CHARS_MAX: usize = 200;
+/// How much of a reply's end is searched for a question. It has room for a question and a list of options.
+const ENDING_CHARS_MAX: usize = 2000;
+/// A question that more sentences than this follow was not the reply's last word.
+const AFTERTHOUGHTS_MAX: usize = 2;
 
-/// The sentence or list item that best tells what was done or found.
-pub fn outcome(reply: &str, _request: Option<&str>, secrets: &Secrets) -> Option<Redacted> {
-    released::excerpt(reply, usize::MAX).map(|line| secrets.hide(&line).cut(OUTCOME_CHARS_MAX))
+/// The sentence or list item that best tells what was done or found. A reply of courtesy alone gives none.
+pub fn outcome(reply: &str, request: Option<&str>, secrets: &Secrets) -> Option<Redacted> {
+    let request = request.map(request::clean);
+    let best = best(reply::score(reply, request.as_deref(), secrets))?;
+    let text = match best.kind {
+        Kind::LeadIn => action::find(&best.text).map_or(best.text, |action| action.text),
+        _ => best.text,
+    };
+    Some(sentence::fit(&text, OUTCOME_CHARS_MAX, secrets))
 }
 
-/// The question that a reply ends on, if it needs an answer.
-pub fn question(_reply: &str, _secrets: &Secrets) -> Option<Redacted> {
+/// The first of the sentences with the highest score, among those that say anything.
+pub(super) fn best(sentences: Vec<Scored>) -> Option<Scored> {
+    let says_anything = |sentence: &Scored| match sentence.kind {
+        Kind::Courtesy => false,
+        Kind::Offer => sentence.substance > 2,
+        Kind::LeadIn | Kind::Question | Kind::NextStep => sentence.substance > 0,
+        _ => true,
+    };
+    sentences.into_iter().filter(says_anything).min_by_key(|sentence| Reverse(sentence.score))
+}
+
+/// The question that a reply ends on, if it needs an answer. An offer of more work needs none.
+pub fn question(reply: &str, secrets: &Secrets) -> Option<Redacted> {
+    if !reply.contains(['?', '？', '؟']) {
+        return None;
+    }
+    let reply = secrets.redact(reply);
+    let ending = reply::end_of(reasoning::after_opening_blocks(&reply), ENDING_CHARS_MAX);
+    let mut blocks = markdown::blocks(ending, secrets);
+
+    // A list after a question holds its options, unless the questions are in the list.
+    let is_list = |role| matches!(role, Role::Item | Role::NestedItem);
+    let mut has_options = false;
+    while blocks.pop_if(|block| is_list(block.role) && !block.text.contains(['?', '？', '؟'])).is_some() {
+        has_options = true;
+    }
+    let last = blocks.pop()?;
+    if last.role != Role::Paragraph && !is_list(last.role) {
+        return None;
+    }
+    let sentences = sentence::split(&last.text);
+    let at = sentences.iter().rposition(|text| sentence::is_question(text))?;
+    let afterthoughts = &sentences[at + 1..];
+    if afterthoughts.len() > AFTERTHOUGHTS_MAX || !afterthoughts.iter().all(|text| leaves_question_open(text)) {
+        return None;
+    }
+
+    // Of several questions in a row, the first that needs an answer is shown.
+    let first = sentences[..at].iter().rposition(|text| !sentence::is_question(text)).map_or(0, |before| before + 1);
+    for text in &sentences[first..=at] {
+        let text = sentence::without_opening_talk(text);
+        let reading = Reading::of(&text);
+        // "What changed?" above a list is a heading, where "Which do you prefer?" speaks to the person.
+        let is_heading = has_options && !reading.has(Cue::Decision) || has_options && reading.has(Cue::Result);
+        if reply::needs_answer(&reading) && !is_heading {
+            return Some(sentence::fit(&text, QUESTION_CHARS_MAX, secrets));
+        }
+    }
     None
+}
+
+/// "If so, I'll start." leaves a question open, where "Because the cache was cold." has answered it.
+fn leaves_question_open(afterthought: &str) -> bool {
+    let reading = Reading::of(afterthought);
+    [Cue::Supposes, Cue::Intent, Cue::Offer, Cue::NextStep, Cue::Courtesy].into_iter().any(|cue| reading.has(cue))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn line(reply: &str) -> Option<String> {
+        outcome(reply, None, &Secrets::default()).map(Redacted::into_string)
+    }
+
+    fn asked(reply: &str) -> Option<String> {
+        question(reply, &Secrets::default()).map(Redacted::into_string)
+    }
+
+    #[test]
+    fn the_result_outranks_the_talk_around_it() {
+        for (reply, wanted) in [
+            ("Great, all done!\n\n## Summary\n\n- Capped uploads at 20 MB\n- Added a test", "Capped uploads at 20 MB"),
+            ("You're right, sorry about that. The cache key ignored the locale.", "The cache key ignored the locale."),
+            ("All 87 tests pass. The crash came from an empty cart.", "The crash came from an empty cart."),
+            ("Here is what I did:\n\n1. Split `billing.py` into two modules", "Split billing.py into two modules"),
+            ("Let me think about that. Sessions expire after ten minutes.", "Sessions expire after ten minutes."),
+            ("<think>The cron job may be at fault.</think>The disk was full on db-2.", "The disk was full on db-2."),
+            ("Done — renamed the queue to `mail`. Want me to update the docs?", "Renamed the queue to mail."),
+            ("# Notes\n```\nlet total = net + tax;\n```\nI fixed Cart.Total today.", "I fixed Cart.Total today."),
+            ("好的。登录失败是因为令牌过期。还有别的吗？", "登录失败是因为令牌过期。"),
+            ("Rendben, kész. Kijavítottam a számla kerekítését.", "Kijavítottam a számla kerekítését."),
+        ] {
+            assert_eq!(line(reply).as_deref(), Some(wanted), "{reply}");
+        }
+    }
+
+    #[test]
+    fn a_bare_test_result_is_shown_when_there_is_nothing_else() {
+        assert_eq!(line("Perfect! All 87 tests pass.").as_deref(), Some("All 87 tests pass."));
+    }
+
+    #[test]
+    fn courtesy_alone_gives_no_line() {
+        for reply in
+            ["You're very welcome!", "Glad to help. Anything else?", "Done.", "不客气！", "Szívesen!", "👍", ""]
+        {
+            assert_eq!(line(reply), None, "{reply}");
+        }
+    }
+
+    #[test]
+    fn the_request_decides_between_equals() {
+        let reply = "- Renamed the shipping module\n- Renamed the invoice exporter\n";
+        let line = outcome(reply, Some("Give the invoice export a better name"), &Secrets::default());
+        assert_eq!(line.as_deref(), Some("Renamed the invoice exporter"));
+    }
+
+    #[test]
+    fn an_unknown_language_gives_its_first_full_sentence() {
+        for (reply, wanted) in [
+            (
+                "Klar! Der Export ließ kostenlose Artikel aus. Soll ich weitermachen?",
+                "Der Export ließ kostenlose Artikel aus.",
+            ),
+            (
+                "Готово. Фильтр пропускал бесплатные товары. Теперь он учитывает все строки заказа.",
+                "Фильтр пропускал бесплатные товары.",
+            ),
+            ("はい。エクスポートのフィルターを直しました。", "エクスポートのフィルターを直しました。"),
+        ] {
+            assert_eq!(line(reply).as_deref(), Some(wanted));
+        }
+    }
+
+    #[test]
+    fn stripping_markdown_rebuilds_no_secret() {
+        let secrets = Secrets::new(&["pw_blue_4711".to_owned()], true).unwrap();
+        for disguise in
+            [r"pw\_blue\_4711", "pw_blue_`4711`", "pw_**blue**_4711", "pw&#95;blue_4711", "pw_blue\u{7}_4711"]
+        {
+            let line = outcome(&format!("I replaced {disguise} in the vault."), None, &secrets).unwrap();
+            assert!(!line.contains("pw_blue_4711"), "{line}");
+            let asked = question(&format!("Is {disguise} the right key?"), &secrets).unwrap();
+            assert!(!asked.contains("pw_blue_4711"), "{asked}");
+        }
+    }
+
+    #[test]
+    fn a_closing_question_that_needs_an_answer_is_found() {
+        for (reply, wanted) in [
+            ("I found two accounts. Which one should I close?", "Which one should I close?"),
+            ("Should I keep the old column or drop it?", "Should I keep the old column or drop it?"),
+            ("Which do you prefer?\n\n1. A nightly import\n2. A webhook", "Which do you prefer?"),
+            ("Is the staging database safe to wipe? If so, I'll start.", "Is the staging database safe to wipe?"),
+            ("有两个账户。要关闭哪一个？", "要关闭哪一个？"),
+        ] {
+            assert_eq!(asked(reply).as_deref(), Some(wanted), "{reply}");
+        }
+    }
+
+    #[test]
+    fn an_offer_or_an_answered_question_asks_nothing() {
+        for reply in [
+            "I fixed the sort. Want me to add a test?",
+            "Renamed it. Would you like me to update the docs as well?",
+            "Merged. Is there anything else I can help with?",
+            "Why did it fail? Because the cache was cold.",
+            "What changed?\n\n- The retry limit\n- The log format",
+            "Use this:\n\n```\nrow = rows.first()?\n```",
+            "Which file? I checked.\n\nIt was `tax.py`, and it is fixed.",
+            "修好了。还需要我添加测试吗？",
+        ] {
+            assert_eq!(asked(reply), None, "{reply}");
+        }
+    }
 }

@@ -1,8 +1,22 @@
-//! Reads a reply as scored sentences.
+//! Reads a reply as sentences, and scores how well each would stand for the whole.
+//!
+//! There is one rule: a sentence's score is the weight of its kind, plus what it says, plus its place in the reply,
+//! less what makes it read badly alone. The words that tell kinds apart are in the catalogues.
 
-use super::released;
+use super::lexicon::{self, Cue, Reading, count_words};
+use super::markdown::{self, CODE_MARK, Role, unmark};
+use super::{reasoning, sentence};
 use crate::base::redacted::Redacted;
 use crate::base::secrets::Secrets;
+use crate::base::text;
+
+/// How much of a reply is read: its start, and its end, where conclusions and next steps are.
+const REPLY_CHARS_MAX: usize = 9000;
+const REQUEST_CHARS_MAX: usize = 400;
+/// With `REPLY_CHARS_MAX`, it bounds the work on a reply of very short lines.
+const SENTENCES_MAX: usize = 200;
+/// A sentence with no telling phrase needs this many words to count as saying something.
+const STATEMENT_WORDS_MIN: usize = 4;
 
 /// What a sentence does in its reply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +37,25 @@ pub enum Kind {
     LeadIn,
     Question,
     Offer,
+    /// Courtesy, and scraps that say nothing.
     Courtesy,
+}
+
+impl Kind {
+    fn weight(self) -> i32 {
+        match self {
+            Self::Result => 38,
+            Self::Finding => 37,
+            Self::Statement => 30,
+            Self::Warning => 27,
+            Self::NextStep => 18,
+            Self::Check => -10,
+            Self::Question => -25,
+            Self::LeadIn => -30,
+            Self::Offer => -45,
+            Self::Courtesy => -100,
+        }
+    }
 }
 
 /// One sentence or list item, in plain text and not yet cut.
@@ -35,8 +67,231 @@ pub struct Sentence {
     pub score: i32,
 }
 
-/// The sentences of a reply, in their order.
-pub fn sentences(reply: &str, _request: Option<&str>, secrets: &Secrets) -> Vec<Sentence> {
-    let first = released::excerpt(reply, usize::MAX);
-    first.into_iter().map(|text| Sentence { text: secrets.hide(&text), kind: Kind::Statement, score: 1 }).collect()
+/// A sentence whose text still has the marks of `markdown`.
+pub(super) struct Scored {
+    pub text: String,
+    pub kind: Kind,
+    pub score: i32,
+    /// How many of its words are in no list.
+    pub substance: usize,
+}
+
+/// Where a sentence stands in its reply.
+struct Place {
+    role: Role,
+    /// The kind that the heading or lead-in above gives to plain statements, as "Next steps" does.
+    section: Option<Kind>,
+    /// It is the first sentence to say something under a heading such as "Summary".
+    opens_conclusion: bool,
+    /// How many sentences before it have said something.
+    rank: usize,
+}
+
+/// The sentences of a reply, in their order. Headings are left out.
+pub fn sentences(reply: &str, request: Option<&str>, secrets: &Secrets) -> Vec<Sentence> {
+    let shown =
+        |scored: Scored| Sentence { text: secrets.hide(&unmark(&scored.text)), kind: scored.kind, score: scored.score };
+    score(reply, request, secrets).into_iter().map(shown).collect()
+}
+
+pub(super) fn score(reply: &str, request: Option<&str>, secrets: &Secrets) -> Vec<Scored> {
+    let reply = secrets.redact(reply);
+    let reply = both_ends(reasoning::after_opening_blocks(&reply));
+    let request = Reading::of(text::head(request.unwrap_or_default(), REQUEST_CHARS_MAX)).substance();
+    let asked: Vec<_> = topics(&request).collect();
+
+    let mut scored = Vec::new();
+    let mut place = Place { role: Role::Paragraph, section: None, opens_conclusion: false, rank: 0 };
+    for block in markdown::blocks(&reply, secrets) {
+        let follows_list = matches!(place.role, Role::Item | Role::NestedItem) && block.role == Role::Paragraph;
+        if follows_list {
+            place.section = None;
+        }
+        place.role = block.role;
+        if block.role == Role::Aside {
+            continue;
+        }
+        for text in sentence::split(&block.text) {
+            if scored.len() == SENTENCES_MAX {
+                return scored;
+            }
+            let sentence = judge(&text, &place, &asked);
+            let is_heading = matches!(block.role, Role::Title | Role::Heading);
+            if !is_heading && sentence.score > 0 && sentence.substance > 1 {
+                place.rank += 1;
+                place.opens_conclusion = false;
+            }
+            if is_heading || block.role == Role::Paragraph && sentence::ends_in_colon(&text) {
+                let heading = Reading::of(&text);
+                place.section = section_kind(&heading);
+                place.opens_conclusion = heading.has(Cue::Conclusion);
+            }
+            if block.role != Role::Heading || sentence.substance > 2 {
+                scored.push(sentence);
+            }
+        }
+    }
+    scored
+}
+
+/// The start and the end of a long reply, as separate paragraphs and without the lines that the gap runs through.
+fn both_ends(reply: &str) -> String {
+    if text::fits(reply, REPLY_CHARS_MAX) {
+        return reply.to_owned();
+    }
+    let start = text::head(reply, REPLY_CHARS_MAX * 2 / 3);
+    let start = start.trim().rsplit_once('\n').map_or(start, |(whole_lines, _)| whole_lines);
+    let fence = if start.matches("```").count() % 2 == 1 { "\n```" } else { "" };
+    format!("{start}{fence}\n\n{}", end_of(reply, REPLY_CHARS_MAX / 3))
+}
+
+/// The whole lines at a reply's end, from outside a code block on.
+pub(super) fn end_of(reply: &str, chars_max: usize) -> &str {
+    let end = text::tail(reply, chars_max);
+    if end.len() == reply.len() {
+        return reply;
+    }
+    let end = end.trim_end().split_once('\n').map_or(end, |(_, whole_lines)| whole_lines);
+    if end.matches("```").count() % 2 == 1 { end.split_once("```").map_or(end, |(_, prose)| prose) } else { end }
+}
+
+fn section_kind(heading: &Reading) -> Option<Kind> {
+    let kinds = [
+        (Cue::NextStep, Kind::NextStep),
+        (Cue::Warning, Kind::Warning),
+        (Cue::Finding, Kind::Finding),
+        (Cue::Result, Kind::Result),
+    ];
+    kinds.into_iter().find(|(cue, _)| heading.has(*cue)).map(|(_, kind)| kind)
+}
+
+fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
+    let trimmed = sentence::without_opening_talk(whole);
+    let text = sentence::without_colon(&trimmed);
+    let reading = Reading::of(text);
+    let said = reading.substance();
+    let substance = count_words(&said);
+    let leads_in = sentence::ends_in_colon(whole);
+    let kind = match kind_of(&reading, substance) {
+        Kind::Statement | Kind::Warning | Kind::NextStep if leads_in && substance < 3 => Kind::LeadIn,
+        Kind::Result | Kind::Finding if leads_in && substance == 0 => Kind::LeadIn,
+        Kind::Statement => place.section.unwrap_or(Kind::Statement),
+        kind => kind,
+    };
+
+    let shared_topics = topics(&said).filter(|topic| asked.contains(topic)).count();
+    let says = [-14, -5, 2, 7, 10, 12][substance.min(5)] + 2 * shared_topics.min(2) as i32;
+    let mut stands = -[0, 5, 8, 10, 12, 13, 14, 15, 16, 17, 18][place.rank.min(10)];
+    stands += match place.role {
+        Role::Title => -3,
+        Role::Heading => -6,
+        Role::Item => -1,
+        Role::NestedItem => -6,
+        Role::Paragraph | Role::Aside => 0,
+    };
+    if place.opens_conclusion || reading.opens_with(Cue::Conclusion) {
+        stands += 6;
+    }
+    let flaws = [
+        (reading.opens_with(Cue::Refers), 6),
+        (reading.has(Cue::Supposes), 4),
+        (reading.has(Cue::Courtesy) && substance < 3, 4),
+        (leads_in && kind != Kind::Result, 4),
+        (sentence::is_check(&reading, usize::MAX), 5),
+        (!text::fits(text, 130), 2),
+    ];
+    let reads_badly: i32 = flaws.iter().filter(|(applies, _)| *applies).map(|(_, cost)| cost).sum();
+    Scored { text: text.to_owned(), kind, score: kind.weight() + says + stands - reads_badly, substance }
+}
+
+fn kind_of(reading: &Reading, substance: usize) -> Kind {
+    let start = reading.skip(0, &[Cue::Joiner]);
+    let opens_with = |cue| reading.at(start, cue).is_some();
+    let verb = reading.skip(0, &[Cue::Joiner, Cue::Speaker]);
+    let opens_with_result = reading.at(verb, Cue::Result).is_some() || lexicon::is_past(reading.word_at(verb));
+    let words = count_words(&reading.lower);
+
+    if sentence::is_question(&reading.lower) {
+        return if needs_answer(reading) { Kind::Question } else { Kind::Offer };
+    }
+    if reading.has(Cue::Offer) && !opens_with_result {
+        return Kind::Offer;
+    }
+    if sentence::is_check(reading, 2) && (!opens_with_result || substance == 0) {
+        return Kind::Check;
+    }
+    let is_polite = reading.has(Cue::Courtesy) && !opens_with_result;
+    if words < 2
+        || is_polite && substance <= 1
+        || opens_with(Cue::Courtesy) && substance <= 2 && !reading.has(Cue::Result)
+    {
+        return Kind::Courtesy;
+    }
+    if opens_with(Cue::LeadIn) || opens_with(Cue::Intent) || opens_with(Cue::Reasoning) {
+        return Kind::LeadIn;
+    }
+    if opens_with_result {
+        return Kind::Result;
+    }
+    if opens_with(Cue::NextStep) || opens_with(Cue::Supposes) {
+        return Kind::NextStep;
+    }
+    if opens_with(Cue::Warning) {
+        return Kind::Warning;
+    }
+    let kinds = [
+        (Cue::Finding, Kind::Finding),
+        (Cue::Result, Kind::Result),
+        (Cue::Warning, Kind::Warning),
+        (Cue::NextStep, Kind::NextStep),
+    ];
+    match kinds.into_iter().find(|(cue, _)| reading.has(*cue)) {
+        Some((_, kind)) => kind,
+        None if words >= STATEMENT_WORDS_MIN && substance > 0 => Kind::Statement,
+        None => Kind::Courtesy,
+    }
+}
+
+/// Whether a question waits for the person, as against offering more work or being polite.
+pub(super) fn needs_answer(question: &Reading) -> bool {
+    let phrases = |cue| question.found.iter().filter(move |found| found.cue == cue);
+    // "What else can I do?" holds a "what", but inside a longer phrase that makes it an offer.
+    let is_overruled = |decision: &lexicon::Found| {
+        phrases(Cue::Offer).any(|offer| offer.span.start <= decision.span.start && offer.span.end >= decision.span.end)
+    };
+    !question.has(Cue::Offer) || phrases(Cue::Decision).any(|decision| !is_overruled(decision))
+}
+
+/// The first letters of each longer word, so that "export" in a request meets "exporter" in its reply.
+fn topics(substance: &str) -> impl Iterator<Item = &str> {
+    const STEM_CHARS: usize = 5;
+    let words = substance.split(|c: char| !c.is_alphanumeric() || c == CODE_MARK);
+    words.filter(|word| word.len() >= 3).map(|word| text::head(word, STEM_CHARS))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_sentence_is_given_its_kind() {
+        let reply = "Great question! Let me look at the invoice code. The total was wrong because refunds were \
+            rounded twice. I removed the second rounding pass. All 12 tests pass. Note that archived invoices keep \
+            their old totals.\n\n## Next steps\n\n- A backfill of the March invoices\n\nWant me to open a ticket? \
+            Which region goes first?";
+        let kinds: Vec<_> = sentences(reply, None, &Secrets::default()).iter().map(|sentence| sentence.kind).collect();
+        use Kind::*;
+        assert_eq!(kinds, [Courtesy, LeadIn, Finding, Result, Check, Warning, NextStep, Offer, Question]);
+    }
+
+    #[test]
+    fn a_long_reply_is_read_at_both_ends() {
+        let reply = format!(
+            "Rebuilt the search index.\n\n```\n{}```\n\nYou need to restart the workers.",
+            "log line\n".repeat(9000)
+        );
+        let texts: Vec<_> =
+            sentences(&reply, None, &Secrets::default()).into_iter().map(|sentence| sentence.text).collect();
+        assert_eq!(texts, ["Rebuilt the search index.".into(), "You need to restart the workers.".into()]);
+    }
 }

@@ -1,0 +1,326 @@
+//! Finds the phrases of the catalogues' word lists in a text.
+//!
+//! An agent answers in any language, whatever the reader's locale, so the lists of all languages are searched at once.
+//! A phrase matches whole words in any letter case. `^` ties it to the start of the text and `$` to the end, and a `*`
+//! at either side lets the word go on.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+
+use super::locale::Locale;
+use super::markdown::CODE_MARK;
+use crate::base::text::is_unspaced;
+
+/// What a phrase tells about its sentence. Each is a list under `words.cues` in a catalogue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cue {
+    /// Words that could be said of any work: "the", "changes", "everything".
+    Plain,
+    /// Greetings, thanks, praise, apologies, and a bare "done".
+    Courtesy,
+    /// "yes", "go ahead".
+    Assent,
+    /// Words that only join a clause to the one before: "now", "so", "first".
+    Joiner,
+    /// A word that begins an object: "the", "whether".
+    Determiner,
+    /// It leans on an earlier sentence, so it reads badly alone: "this", "it".
+    Refers,
+    /// It sets a condition or supposes: "if", "would".
+    Supposes,
+    /// What follows limits what came before: "but", "unless".
+    Contrast,
+    /// "is", "has": the clause states something.
+    States,
+    /// "tests", "lint". With a `Passed`, it makes a bare test result.
+    Checked,
+    Passed,
+    Result,
+    Finding,
+    Warning,
+    NextStep,
+    /// It marks the sentence or the section that sums up: "verdict", "summary".
+    Conclusion,
+    /// It announces what follows: "here is".
+    LeadIn,
+    /// The agent is about to do something: "let me".
+    Intent,
+    /// A verb that follows an intent, but names no work: "know", "be".
+    Idle,
+    /// The agent is thinking aloud: "wait", "the user wants".
+    Reasoning,
+    Offer,
+    /// It makes a question one that needs an answer, even where it is worded as an offer.
+    Decision,
+    /// What a model puts before its line, with a colon: "outcome".
+    Label,
+    /// What a model calls the agent.
+    Agent,
+    /// What the agent calls itself: "I", "I've".
+    Speaker,
+    Refusal,
+}
+
+/// The `words` section of a catalogue. Every list holds phrases between commas, on as many lines as it needs.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Words {
+    cues: BTreeMap<Cue, Vec<String>>,
+    /// Endings by which a sentence's first verb is known to be in the past tense.
+    #[serde(deserialize_with = "list")]
+    past_endings: BTreeSet<String>,
+    /// Verbs that are taken for an action even with no intent before them, as in "Now update the docs".
+    #[serde(deserialize_with = "list")]
+    verbs: BTreeSet<String>,
+    pub ongoing: Ongoing,
+}
+
+/// How a language says that something is being done now.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Ongoing {
+    /// It goes before the action.
+    pub prefix: String,
+    /// Pairs of a verb's ending and what replaces it. The first that fits applies.
+    pub endings: Vec<[String; 2]>,
+    /// Verbs that the endings would get wrong, each with its form after a space.
+    #[serde(deserialize_with = "pairs")]
+    pub irregular: BTreeMap<String, String>,
+    /// The line for a narration that names only its object, with `{object}` in it.
+    pub object_only: String,
+}
+
+impl Words {
+    pub fn is_verb(&self, word: &str) -> bool {
+        self.verbs.contains(word)
+    }
+}
+
+/// One entry of a list, without its marks.
+struct Phrase {
+    cue: Cue,
+    language: usize,
+    at_start: bool,
+    at_end: bool,
+    open_left: bool,
+    open_right: bool,
+}
+
+struct Lexicon {
+    languages: Vec<Words>,
+    /// In the order of the matcher's patterns.
+    phrases: Vec<Phrase>,
+    matcher: AhoCorasick,
+}
+
+static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
+    let mut languages = Vec::new();
+    let mut phrases = Vec::new();
+    let mut patterns = Vec::new();
+    for locale in Locale::all() {
+        let words = Option::<Words>::deserialize(locale.words());
+        let words = words.unwrap_or_else(|error| panic!("the words of locales/{locale:?}.json are not valid: {error}"));
+        let words = words.unwrap_or_default();
+        for (cue, lines) in &words.cues {
+            for entry in entries(lines) {
+                let pattern = lowercase(entry.trim_matches(['^', '$', '*']));
+                let mut spellings = vec![pattern.replace('\'', "’"), pattern];
+                spellings.dedup();
+                for spelling in spellings {
+                    patterns.push(spelling);
+                    phrases.push(Phrase {
+                        cue: *cue,
+                        language: languages.len(),
+                        at_start: entry.starts_with('^'),
+                        at_end: entry.ends_with('$'),
+                        open_left: entry.starts_with('*'),
+                        open_right: entry.ends_with('*'),
+                    });
+                }
+            }
+        }
+        languages.push(words);
+    }
+    let matcher = AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(patterns);
+    Lexicon { languages, phrases, matcher: matcher.expect("the word lists fit a matcher") }
+});
+
+fn entries(lines: &[String]) -> impl Iterator<Item = &str> {
+    lines.iter().flat_map(|line| line.split(',')).map(str::trim).filter(|entry| !entry.is_empty())
+}
+
+fn list<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeSet<String>, D::Error> {
+    Ok(entries(&Vec::deserialize(deserializer)?).map(str::to_owned).collect())
+}
+
+fn pairs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, String>, D::Error> {
+    let mut pairs = BTreeMap::new();
+    for entry in list(deserializer)? {
+        let (verb, form) =
+            entry.split_once(' ').ok_or_else(|| D::Error::custom(format!("{entry:?} is not two words")))?;
+        pairs.insert(verb.to_owned(), form.to_owned());
+    }
+    Ok(pairs)
+}
+
+pub fn languages() -> &'static [Words] {
+    &LEXICON.languages
+}
+
+/// Whether a word in lower case looks like a verb in the past tense.
+pub fn is_past(word: &str) -> bool {
+    /// It keeps "red" and "need" out.
+    const STEM_BYTES_MIN: usize = 3;
+    let mut endings = languages().iter().flat_map(|words| &words.past_endings);
+    word.chars().all(|c| c.is_alphabetic() || c == '-')
+        && endings.any(|ending| word.strip_suffix(ending).is_some_and(|stem| stem.len() >= STEM_BYTES_MIN))
+}
+
+/// A phrase that was found.
+pub struct Found {
+    pub cue: Cue,
+    pub span: Range<usize>,
+    pub language: &'static Words,
+}
+
+/// A text with the phrases that it holds.
+pub struct Reading {
+    /// The text in lower case. Its offsets are those of the text.
+    pub lower: String,
+    pub found: Vec<Found>,
+}
+
+impl Reading {
+    pub fn of(text: &str) -> Self {
+        let lower = lowercase(text);
+        let start = lower.find(|c: char| c.is_alphanumeric() || c == CODE_MARK).unwrap_or(0);
+        let end = lower.trim_end_matches(|c: char| !c.is_alphanumeric()).len();
+        let mut found = Vec::new();
+        for hit in LEXICON.matcher.find_overlapping_iter(&lower) {
+            let phrase = &LEXICON.phrases[hit.pattern()];
+            let text = &lower[hit.range()];
+            let is_placed = (!phrase.at_start || hit.start() <= start) && (!phrase.at_end || hit.end() >= end);
+            if is_placed
+                && (phrase.open_left || is_edge(text.chars().next(), lower[..hit.start()].chars().rev()))
+                && (phrase.open_right || is_edge(text.chars().next_back(), lower[hit.end()..].chars()))
+            {
+                let mut span = hit.range();
+                if phrase.open_right {
+                    span.end = lower.len() - lower[span.end..].trim_start_matches(is_spaced_letter).len();
+                }
+                found.push(Found { cue: phrase.cue, span, language: &LEXICON.languages[phrase.language] });
+            }
+        }
+        Self { lower, found }
+    }
+
+    pub fn has(&self, cue: Cue) -> bool {
+        self.found.iter().any(|found| found.cue == cue)
+    }
+
+    /// The longest phrase of this kind that starts at an offset.
+    pub fn at(&self, offset: usize, cue: Cue) -> Option<&Found> {
+        let here = self.found.iter().filter(|found| found.cue == cue && found.span.start == offset);
+        here.max_by_key(|found| found.span.end)
+    }
+
+    pub fn opens_with(&self, cue: Cue) -> bool {
+        self.at(self.next_word(0), cue).is_some()
+    }
+
+    /// Where the next word starts, from an offset on.
+    pub fn next_word(&self, offset: usize) -> usize {
+        let rest = self.lower[offset..].trim_start_matches(|c: char| !c.is_alphanumeric() && c != CODE_MARK);
+        self.lower.len() - rest.len()
+    }
+
+    /// The word that starts at an offset.
+    pub fn word_at(&self, offset: usize) -> &str {
+        let word = self.lower[offset..].split(char::is_whitespace).next().unwrap_or_default();
+        word.trim_end_matches(|c: char| !c.is_alphanumeric())
+    }
+
+    /// Where the first word is that is not part of a phrase of these kinds, from an offset on.
+    pub fn skip(&self, offset: usize, cues: &[Cue]) -> usize {
+        let mut offset = self.next_word(offset);
+        while let Some(end) = cues.iter().filter_map(|cue| Some(self.at(offset, *cue)?.span.end)).max() {
+            offset = self.next_word(end);
+        }
+        offset
+    }
+
+    /// The text with every listed phrase blanked. What is left tells this work from any other.
+    pub fn substance(&self) -> String {
+        self.without(|_| true)
+    }
+
+    /// The text with the phrases of some kinds blanked.
+    pub fn without(&self, is_blanked: impl Fn(Cue) -> bool) -> String {
+        let mut bytes = self.lower.clone().into_bytes();
+        for found in &self.found {
+            if is_blanked(found.cue) {
+                bytes[found.span.clone()].fill(b' ');
+            }
+        }
+        String::from_utf8(bytes).expect("a phrase covers whole characters")
+    }
+}
+
+/// Counts words that have a letter. In a script without spaces, two characters count as a word.
+pub fn count_words(text: &str) -> usize {
+    let unspaced = text.chars().filter(|c| is_unspaced(*c)).count();
+    let spaced = text.split_whitespace().filter(|word| word.contains(is_spaced_letter)).count();
+    spaced + unspaced / 2
+}
+
+fn is_spaced_letter(c: char) -> bool {
+    c.is_alphabetic() && !is_unspaced(c)
+}
+
+/// Whether a word ends at a phrase's outermost character, given the characters beyond it. `test` is no word of its
+/// own in `test.rs`, `unit-test` or a code span.
+fn is_edge(outermost: Option<char>, mut beyond: impl Iterator<Item = char>) -> bool {
+    let continues = |c: char| c.is_alphanumeric() && !is_unspaced(c) || c == '_' || c == CODE_MARK;
+    if !outermost.is_some_and(continues) {
+        return true;
+    }
+    match beyond.next() {
+        Some('.' | '-' | '/' | '\'' | '’') => !beyond.next().is_some_and(continues),
+        Some(next) => !continues(next),
+        None => true,
+    }
+}
+
+/// Lower case with the same offsets: the few letters whose lower case has another length stay as they are.
+fn lowercase(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    let lower = |c: char| c.to_lowercase().next().filter(|lower| lower.len_utf8() == c.len_utf8()).unwrap_or(c);
+    text.chars().map(lower).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_phrase_matches_whole_words_in_any_case_and_with_either_apostrophe() {
+        assert!(Reading::of("YOU’RE WELCOME!").has(Cue::Courtesy));
+        assert!(Reading::of("Nagyon KÖSZÖNÖM").has(Cue::Courtesy));
+        assert!(Reading::of("非常感谢你").has(Cue::Courtesy));
+        assert!(!Reading::of("thanksgiving in thanks.html").has(Cue::Courtesy));
+    }
+
+    #[test]
+    fn substance_is_what_no_list_holds() {
+        let substance = Reading::of("I've made all the changes to the VAT exporter").substance();
+        assert_eq!(substance.split_whitespace().collect::<Vec<_>>(), ["vat", "exporter"]);
+    }
+}

@@ -1,0 +1,270 @@
+//! Splits a block into sentences and clauses, trims the talk around them, and shortens one to fit a line.
+
+use std::ops::Range;
+
+use super::lexicon::{Cue, Reading, count_words};
+use super::markdown::{CODE_MARK, GLUE, unmark};
+use crate::base::redacted::Redacted;
+use crate::base::secrets::Secrets;
+use crate::base::text;
+
+/// No more of a sentence is read. It bounds the work on a text with no full stops, and is several lines' worth.
+const SENTENCE_CHARS_MAX: usize = 500;
+/// Talk before a sentence's point is short. Looking further would only cost time.
+const OPENING_CLAUSES_MAX: usize = 6;
+/// A bracket or a quotation mark that does not close this soon is taken to be a stray one.
+const ENCLOSED_BYTES_MAX: usize = 300;
+const ABBREVIATIONS: [&str; 10] = ["e.g", "i.e", "vs", "cf", "approx", "dr", "mr", "mrs", "ms", "z.b"];
+const COLONS: [char; 2] = [':', '：'];
+
+/// The sentences of a block. None ends inside brackets, quotation marks or code, or at the dot of `a.py`.
+pub fn split(block: &str) -> Vec<String> {
+    let block = glue_enclosed(block);
+    let mut sentences = Vec::new();
+    let mut start = 0;
+    for (at, c) in block.char_indices() {
+        let end = at + c.len_utf8();
+        let ends_here = match c {
+            '。' | '！' | '？' | '।' | '؟' => !block[end..].starts_with(['”', '」', '）', '！', '？']),
+            ' ' | '\n' => ends_sentence(&block[start..at], &block[end..]),
+            _ => false,
+        };
+        if ends_here || end == block.len() {
+            let sentence = text::head(block[start..end].trim(), SENTENCE_CHARS_MAX);
+            if sentence.contains(char::is_alphanumeric) {
+                sentences.push(sentence.to_owned());
+            }
+            start = end;
+        }
+    }
+    sentences
+}
+
+fn ends_sentence(before: &str, after: &str) -> bool {
+    let before = before.trim_end_matches(['"', '”', ')', '\'', '’']);
+    if !before.ends_with(['.', '!', '?']) || after.starts_with(char::is_lowercase) && !before.ends_with(['!', '?']) {
+        return false;
+    }
+    let word = before.rsplit([' ', '(']).next().unwrap_or_default().trim_end_matches('.');
+    let is_code = word.strip_prefix(CODE_MARK).is_some_and(|code| !code.contains(char::is_alphanumeric));
+    !is_code && !ABBREVIATIONS.iter().any(|abbreviation| word.eq_ignore_ascii_case(abbreviation))
+}
+
+fn glue_enclosed(block: &str) -> String {
+    let mut glued = String::with_capacity(block.len());
+    let mut closes_at = 0;
+    for (at, c) in block.char_indices() {
+        let closer = match c {
+            '(' => Some(')'),
+            '“' | '„' => Some('”'),
+            '"' if at == 0 || block[..at].ends_with(' ') => Some('"'),
+            _ => None,
+        };
+        if let Some(closer) = closer
+            && at >= closes_at
+        {
+            let inside = at + c.len_utf8();
+            let near = &block[inside..block.floor_char_boundary(inside + ENCLOSED_BYTES_MAX)];
+            closes_at = near.find(closer).map_or(0, |length| inside + length);
+        }
+        glued.push(if c == ' ' && at < closes_at { GLUE } else { c });
+    }
+    glued
+}
+
+/// The punctuation between two clauses.
+pub struct Pause {
+    pub span: Range<usize>,
+    /// It is more than a comma, so the clause before it can stand alone.
+    pub is_strong: bool,
+}
+
+pub fn pauses(sentence: &str) -> Vec<Pause> {
+    let mut pauses = Vec::new();
+    for (at, c) in sentence.char_indices() {
+        let end = at + c.len_utf8();
+        let is_pause = match c {
+            ',' | ';' | ':' => sentence[end..].starts_with(' '),
+            '-' | '–' => sentence[..at].ends_with(' ') && sentence[end..].starts_with(' '),
+            '—' => !sentence[end..].starts_with(GLUE),
+            '，' | '；' | '：' => true,
+            _ => false,
+        };
+        if is_pause {
+            pauses.push(Pause { span: at..end, is_strong: c != ',' && c != '，' });
+        }
+    }
+    pauses
+}
+
+/// Whether a text only says that tests or a build passed, with at most this many other words.
+pub fn is_check(reading: &Reading, substance_max: usize) -> bool {
+    reading.has(Cue::Checked) && reading.has(Cue::Passed) && count_words(&reading.substance()) <= substance_max
+}
+
+/// The sentence without the clauses that open it and say nothing: "Done —", "You're right, and I apologize,".
+pub fn without_opening_talk(sentence: &str) -> String {
+    let sentence = sentence.trim_start_matches(is_ornament);
+    let mut point = 0;
+    let mut clause_start = 0;
+    for pause in pauses(sentence).iter().take(OPENING_CLAUSES_MAX) {
+        let clause = Reading::of(&sentence[clause_start..pause.span.start]);
+        if count_words(&clause.substance()) > 0 || clause.has(Cue::Supposes) {
+            break;
+        }
+        clause_start = pause.span.end;
+        let is_joiner = clause.skip(0, &[Cue::Joiner]) == clause.lower.len();
+        if is_joiner || is_check(&clause, 0) || clause.has(Cue::Courtesy) || clause.has(Cue::LeadIn) {
+            point = clause_start;
+        }
+    }
+    let rest = sentence[point..].trim_start_matches(is_ornament);
+    if point == 0 || count_words(rest) < 2 {
+        return sentence.to_owned();
+    }
+    let reading = Reading::of(rest);
+    let start = reading.at(0, Cue::Joiner).map_or(0, |joiner| joiner.span.end);
+    capitalised(rest[start..].trim_start_matches([' ', ',']))
+}
+
+/// Spaces, bullets and emoji.
+fn is_ornament(c: char) -> bool {
+    c.is_whitespace() || matches!(c as u32, 0x2022 | 0x2190..=0x2BFF | 0xFE0F | 0x200D | 0x1F300..=0x1FAFF)
+}
+
+/// The text with a capital, unless its first word is a name such as `config.toml` or `iOS`.
+pub fn capitalised(text: &str) -> String {
+    let word = text.split(char::is_whitespace).next().unwrap_or_default().trim_end_matches([',', ':', '.']);
+    let mut chars = text.chars();
+    match chars.next() {
+        Some(first) if word.chars().all(|c| c.is_lowercase() || "-'’".contains(c)) => {
+            first.to_uppercase().chain(chars).collect()
+        }
+        _ => text.to_owned(),
+    }
+}
+
+pub fn is_question(sentence: &str) -> bool {
+    sentence.trim_end_matches(|c: char| is_ornament(c) || ")\"”!".contains(c)).ends_with(['?', '？', '؟'])
+}
+
+pub fn ends_in_colon(sentence: &str) -> bool {
+    sentence.trim_end().ends_with(COLONS)
+}
+
+/// A sentence that led into a list, made to stand alone: "Created the plan with:" loses its last word too.
+pub fn without_colon(sentence: &str) -> &str {
+    if !ends_in_colon(sentence) {
+        return sentence;
+    }
+    let sentence = sentence.trim_end().trim_end_matches(COLONS);
+    let reading = Reading::of(sentence);
+    let dangling = reading.found.iter().filter(|found| found.cue == Cue::LeadIn && found.span.end == sentence.len());
+    let end = dangling.map(|found| found.span.start).filter(|start| *start > 0).min().unwrap_or(sentence.len());
+    sentence[..end].trim_end_matches([' ', ',', '，', '—', '-', ':', '：'])
+}
+
+/// The sentence as a line. One that is too long gives up, in this order, the folders of its paths, its remarks in
+/// brackets and its last clauses, and only then is cut at a word.
+pub fn fit(sentence: &str, chars_max: usize, secrets: &Secrets) -> Redacted {
+    let fits = |marked: &str| text::fits(&unmark(marked), chars_max);
+    let mut sentence = sentence.to_owned();
+    if !fits(&sentence) {
+        sentence = without_folders(&sentence);
+    }
+    if !fits(&sentence) {
+        sentence = without_remarks(&sentence);
+    }
+    if !fits(&sentence)
+        && let Some(end) = last_whole_clause(&sentence, chars_max)
+    {
+        sentence.truncate(end);
+    }
+    secrets.hide(&unmark(&sentence)).cut_at_word(chars_max)
+}
+
+fn without_folders(sentence: &str) -> String {
+    let mut words = Vec::new();
+    for word in sentence.split(' ') {
+        let is_path =
+            |folders: &str| folders.chars().all(|c| c.is_alphanumeric() || c == CODE_MARK || "/._-~@".contains(c));
+        let is_file = |name: &str| name.trim_end_matches('.').contains('.');
+        match word.rsplit_once('/') {
+            // In `a.rs/b.rs` the slash means "or".
+            Some((folders, name))
+                if is_path(folders) && is_file(name) && (folders.contains('/') || !is_file(folders)) =>
+            {
+                words.push(name);
+            }
+            _ => words.push(word),
+        }
+    }
+    words.join(" ")
+}
+
+fn without_remarks(sentence: &str) -> String {
+    let mut kept = String::with_capacity(sentence.len());
+    let mut depth = 0;
+    let mut remark_start = 0;
+    for (at, c) in sentence.char_indices() {
+        match c {
+            '(' if depth > 0 => depth += 1,
+            '(' if kept.ends_with(' ') => {
+                depth = 1;
+                remark_start = at;
+                kept.pop();
+            }
+            ')' if depth > 0 => depth -= 1,
+            _ if depth == 0 => kept.push(c),
+            _ => {}
+        }
+    }
+    if depth > 0 {
+        kept.push(' ');
+        kept.push_str(&sentence[remark_start..]);
+    }
+    kept
+}
+
+/// Where the longest run of whole clauses that fits ends, if it says enough and nothing after it takes it back.
+fn last_whole_clause(sentence: &str, chars_max: usize) -> Option<usize> {
+    let reading = Reading::of(sentence);
+    let mut end = None;
+    for pause in pauses(sentence) {
+        let chars = unmark(&sentence[..pause.span.start]).chars().count();
+        if chars > chars_max {
+            break;
+        }
+        let next = reading.next_word(pause.span.end);
+        let is_whole = pause.is_strong || reading.at(next, Cue::Joiner).is_some();
+        if is_whole && chars >= chars_max / 2 && reading.at(next, Cue::Contrast).is_none() {
+            end = Some(pause.span.start);
+        }
+    }
+    end
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sentence_does_not_end_inside_a_name_a_remark_or_a_quotation() {
+        let block = "Foo.Bar calls page?id=1, e.g. On load. It says \"Saved. Close it.\" Really (why? No idea). 好。行";
+        let sentences: Vec<_> = split(block).iter().map(|sentence| unmark(sentence)).collect();
+        let first = "Foo.Bar calls page?id=1, e.g. On load.";
+        assert_eq!(sentences, [first, "It says \"Saved. Close it.\"", "Really (why? No idea).", "好。", "行"]);
+    }
+
+    #[test]
+    fn a_long_sentence_gives_up_its_least_parts_first() {
+        for (sentence, line) in [
+            ("Moved the retries into src/net/http/client.py", "Moved the retries into client.py"),
+            ("Raised the timeout (it was far too low) to 30 s", "Raised the timeout to 30 s"),
+            ("Raised the upload timeout; nothing else needed a change", "Raised the upload timeout"),
+            ("Raised the upload timeout — but only on the staging hosts", "Raised the upload timeout — but only on…"),
+        ] {
+            assert_eq!(fit(sentence, 40, &Secrets::default()).as_str(), line);
+        }
+    }
+}
