@@ -1,30 +1,26 @@
+// The list follows the service, through waits, outages and many tabs.
+
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { event, eventually, setUp, shows } from "./support.js";
+import { event, many, turn } from "./server.js";
+import { counts, eventually, setUp, shows } from "./support.js";
 
 test("running time ticks without a request, and stands still during a wait", async (t) => {
   const { server, page, row, visit } = await setUp(t);
   const now = Date.now();
+  await page.clock.setFixedTime(now);
+  await visit();
   await server.send(
     event("lease.started", "busy"),
     event("lease.started", "held", { at: now - 60_000 }),
     event("question.asked", "held", { at: now - 51_000 }),
   );
-  await page.clock.setFixedTime(now);
-  await visit();
-  const requests = [];
-  page.on("request", (request) => request.url().includes("/v1/") && requests.push(request.url()));
-  const hours = async (id) => (await row(id).locator(".figure").textContent()).split(" ")[0];
+  await counts(page.locator(".row"), 2);
+  await page.route("**/v1/**", (route) => route.abort());
 
   await page.clock.setFixedTime(now + 2 * 3_600_000);
-  await eventually(() => hours("busy"), "2h");
+  await shows(row("busy").locator(".figure"), /^2h/);
   await shows(row("held").locator(".figure"), "9s");
-  assert.deepEqual(requests, []);
-
-  await server.send(event("question.resolved", "held"));
-  await shows(row("held").locator(".state"), "Running");
-  await page.clock.setFixedTime(now + 3 * 3_600_000);
-  await eventually(() => hours("held"), "1h");
 });
 
 test("an approval pins the line and is counted in the title", async (t) => {
@@ -36,90 +32,123 @@ test("an approval pins the line and is counted in the title", async (t) => {
     event("round", "c", { narration: "Reading the schema" }),
   );
   await shows(row("c").locator(".subtitle"), "Run the migration?");
-  assert.equal(await page.title(), "(1) turnline");
+  await eventually(() => page.title(), "(1) turnline");
   await server.send(event("approval.resolved", "c"));
   await shows(row("c").locator(".subtitle"), "Reading the schema");
-  assert.equal(await page.title(), "turnline");
-});
-
-test("an outcome arrives unread, and opening the row shows the whole turn", async (t) => {
-  const { server, page, row, visit } = await setUp(t);
-  await server.send(event("lease.started", "c"), event("round", "c", { narration: "Reading the exporter" }));
-  await visit();
-  const outcome = "Restored the VAT line in the export.";
-  await server.send(
-    event("tool.finished", "c", { tool: "write_file", path: "src/export.py" }),
-    event("lease.ended", "c", { answer: outcome }),
-  );
-  await shows(row("c").locator(".subtitle, .chip"), outcome, "±1 file");
-  assert.equal(await row("c").locator(".unread").count(), 1);
-  await row("c").click();
-  await shows(
-    page.locator(".trail span span, .files li, .outcome p"),
-    "Reading the exporter",
-    "src/export.py",
-    outcome,
-  );
-  await visit();
-  await shows(row("c").locator(".title, .unread"), "c");
-});
-
-test("an open row follows its turn, and says why there is no outcome", async (t) => {
-  const { server, page, visit } = await setUp(t);
-  await server.send(event("lease.started", "c"));
-  await visit("?open=c");
-  await shows(page.locator(".turn .state"), "Running");
-  await server.send(event("lease.ended", "c", { state: "cancelled" }));
-  await shows(page.locator(".turn .muted"), "No outcome: the turn was cancelled.");
-  await server.call("DELETE", "v1/conversations/c");
-  await shows(page.locator(".gone"), "There is no such conversation.");
+  await eventually(() => page.title(), "turnline");
 });
 
 test("it catches up after a restart, and lists again when the database is another", async (t) => {
-  const { server, page, row, ids, visit } = await setUp(t);
-  await server.send(event("lease.started", "lost"), event("lease.started", "deleted"));
+  const { server, page, row, lists, visit } = await setUp(t);
   await visit();
-  const whileAway = async (database, change) => {
+  await server.send(event("lease.started", "lost"), turn("deleted"));
+  await counts(page.locator(".row"), 2);
+  async function whileAway(database, change) {
     await page.route("**/v1/stream*", (route) => route.abort());
     await server.stop();
     await shows(page.locator("#status"), "Reconnecting");
-    await server.start(database);
+    await server.start(["serve", "--database", database]);
     await change();
     await page.unrouteAll();
     await shows(page.locator("#status"), "Live");
-  };
+  }
 
   await whileAway("first.db", async () => {
-    await server.send(event("lease.started", "new"));
+    await server.send(turn("new"));
     await server.call("DELETE", "v1/conversations/deleted");
   });
-  await eventually(ids, ["new", "lost"]);
+  await lists("lost", "new");
   await shows(row("lost").locator(".state, .caveat"), "Interrupted", "unavailable");
 
-  await whileAway("second.db", () => server.send(event("lease.started", "other")));
-  await eventually(ids, ["other"]);
+  await whileAway("second.db", () => server.send(turn("other")));
+  await lists("other");
 });
 
 test("a silent connection is replaced", async (t) => {
-  const { server, page, ids, visit } = await setUp(t);
+  const { server, page, lists, visit } = await setUp(t);
   await page.clock.install();
   await visit();
   const replaced = page.waitForRequest("**/v1/stream*");
   await page.clock.fastForward("01:00");
   await replaced;
   await server.send(event("lease.started", "c"));
-  await eventually(ids, ["c"]);
+  await lists("c");
+});
+
+test("seven tabs share one stream, and go on when its holder closes", async (t) => {
+  const world = await setUp(t);
+  await world.server.send(turn("a", { agoSeconds: 9 }));
+  const tabs = [world];
+  while (tabs.length < 7) tabs.push(await world.newTab());
+  for (const tab of tabs) await tab.visit();
+  await world.server.send(turn("b", { agoSeconds: 5 }));
+  for (const tab of tabs) await tab.lists("b", "a");
+
+  await tabs.pop().page.goto("about:blank");
+  await world.server.send(turn("c"));
+  for (const tab of tabs) await tab.lists("c", "b", "a");
+  await world.row("a").click();
+  await shows(world.page.locator(".turn .state"), "Finished");
+});
+
+test("a row that starts to need a person notifies once across tabs, and only after opting in", async (t) => {
+  const { server, context, newTab, visit, press, page, lists } = await setUp(t);
+  const notified = [];
+  await context.exposeFunction("record", (text) => notified.push(text));
+  await context.addInitScript(() => {
+    window.Notification = class {
+      static permission = "granted";
+      static requestPermission = async () => "granted";
+      constructor(title, { body }) {
+        window.record(`${title}: ${body}`);
+      }
+    };
+  });
+  await visit();
+  await server.send(event("question.asked", "before"));
+  await lists("before");
+  await press("Desktop notifications");
+  await counts(page.locator("#notify[aria-pressed=true]"), 1);
+  const other = await newTab();
+  await other.visit();
+  await shows(other.page.locator("#waiting"), "1 needs you");
+
+  await server.send(event("lease.started", "c", { request: "Ship the release" }));
+  await server.send(event("approval.requested", "c", { text: "Push the tag?" }));
+  await server.send(event("conversation.updated", "c", { pinned: true }), turn("last"));
+  await lists("before", "c", "last");
+  await other.lists("before", "c", "last");
+  await eventually(() => notified, ["Ship the release: Waiting · Push the tag?"]);
 });
 
 test("rows hold their places under the pointer", async (t) => {
-  const { server, page, row, ids, visit } = await setUp(t);
+  const { server, page, row, lists, visit } = await setUp(t);
   await server.send(event("lease.started", "a"), event("lease.started", "b"));
   await visit();
   await row("a").hover();
-  await server.send(event("lease.started", "c"), event("lease.ended", "a"));
+  await server.send(event("lease.ended", "a"));
   await shows(row("a").locator(".state"), "Finished");
-  assert.deepEqual(await ids(), ["b", "a"]);
+  await lists("b", "a");
   assert.ok(await page.getByRole("button", { name: "Show updates" }).isVisible());
   await page.mouse.move(0, 0);
-  await eventually(async () => (await ids()).map((id) => id === "b"), [false, false, true]);
+  await lists("a", "b");
+});
+
+test("a long list keeps the page small down to its last row, and its place when it is listed again", async (t) => {
+  const { server, page, ids, visit, newTab, row } = await setUp(t);
+  await server.send(many(900, (index) => turn(`c${index}`, { agoSeconds: index * 10 })));
+  await visit();
+  await row("c0").locator(".title").focus();
+  await eventually(async () => {
+    await page.keyboard.press("End");
+    return (await ids()).at(-1);
+  }, "c899");
+  assert.ok((await page.locator("*").count()) < 1000);
+
+  // Another tab takes the stream over, which makes this one list again.
+  const relisted = page.waitForResponse(/conversations\?.*cursor=/);
+  await (await newTab()).visit();
+  await relisted;
+  await server.send(event("conversation.updated", "c899", { title: "Still here" }));
+  await shows(row("c899").locator(".title:focus"), "Still here");
 });

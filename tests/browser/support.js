@@ -1,110 +1,80 @@
 // A real server and a real browser for each test.
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { delimiter, join, resolve } from "node:path";
+import { execFileSync } from "node:child_process";
 import { after, before } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { chromium } from "playwright-core";
+import { Server } from "./server.js";
 
-const BINARY = resolve(process.env.TURNLINE_BIN ?? join(import.meta.dirname, "../../target/debug/turnline"));
-const FLAGS = ["gpu", "quic", "background-networking", "component-update", "sync"].map((name) => `--disable-${name}`);
-// Only a failing test waits this long.
-const PATIENCE_MS = 60_000;
+/** Only a failing test waits this long. */
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
 
 let browser;
 before(async () => {
-  const executablePath = process.env.PATH.split(delimiter)
-    .map((folder) => join(folder, "chromium"))
-    .find(existsSync);
-  assert.ok(executablePath, "chromium must be on the PATH");
-  browser = await chromium.launch({ executablePath, args: [...FLAGS, "--no-first-run"] });
+  const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
+  browser = await chromium.launch({ executablePath, args: ["--disable-gpu"] });
 });
 after(() => browser?.close());
 
-class Server {
-  folder = mkdtempSync(join(tmpdir(), "turnline-browser-"));
-  address = "127.0.0.1:0";
-
-  get url() {
-    return `http://${this.address}/`;
-  }
-
-  /** A second start takes the same port. */
-  async start(database = "first.db") {
-    const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("TURNLINE_")));
-    this.child = spawn(BINARY, ["serve", "--listen", this.address, "--database", database], { cwd: this.folder, env });
-    this.exited = once(this.child, "exit");
-    this.address = await new Promise((resolve, reject) => {
-      let log = "";
-      const read = (piece) => {
-        const found = /listening on http:\/\/([\d.]+:\d+)\D/.exec((log += piece));
-        if (found) resolve(found[1]);
-      };
-      this.child.stdout.on("data", read);
-      this.child.stderr.on("data", read);
-      this.exited.then(() => reject(new Error(`the server stopped: ${log}`)), reject);
-    });
-  }
-
-  async stop() {
-    this.child.kill("SIGKILL");
-    await this.exited;
-  }
-
-  async call(method, path, body) {
-    const headers = { connection: "close", ...(this.token && { authorization: `Bearer ${this.token}` }) };
-    const response = await fetch(this.url + path, { method, headers, body: JSON.stringify(body) });
-    assert.ok(response.ok, await response.text());
-  }
-
-  send(...events) {
-    return this.call("POST", "v1/events", events.flat());
-  }
+/** One page of the browser, with shorthands for what tests do on it. */
+function tabOf(server, page) {
+  const ids = () => page.locator(".row:not(.left)").evaluateAll((rows) => rows.map((row) => row.dataset.id));
+  return {
+    page,
+    ids,
+    row: (id) => page.locator(`.row[data-id="${id}"]`),
+    lists: (...expected) => eventually(ids, expected),
+    press: (name) => page.getByRole("button", { name, exact: true }).click(),
+    async visit(query = "") {
+      await page.goto(server.url + query);
+      await shows(page.locator("#status"), /Live|Élő|实时/);
+    },
+    async signIn(token) {
+      await page.fill("#token", token);
+      await page.keyboard.press("Enter");
+    },
+  };
 }
 
-export const event = (type, conversation_id, fields) => ({ type, conversation_id, turn_id: "t1", ...fields });
-
-/** Starts a server and a blank page. The test fails on a script error or on anything that the policy had to block. */
-export async function setUp(test, { settings = "", ...pageOptions } = {}) {
-  const server = new Server();
-  writeFileSync(join(server.folder, "turnline.toml"), settings);
-  const context = await browser.newContext({ locale: "en-US", ...pageOptions });
+/** Starts a server and a blank page. The test fails on a script error, or on anything that the policy had to block. */
+export async function setUp(test, { settings, command, ...contextOptions } = {}) {
+  const server = new Server(settings);
+  const context = await browser.newContext({ locale: "en-US", timezoneId: "UTC", ...contextOptions });
   const faults = [];
   test.after(async () => {
     await context.close();
-    await server.stop();
-    rmSync(server.folder, { recursive: true });
+    await server.remove();
     assert.deepEqual(faults, []);
   });
-  await server.start();
+  await server.start(command);
   context.setDefaultTimeout(PATIENCE_MS);
-  const page = await context.newPage();
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("console", (line) => /Content.Security.Policy|Trusted/.test(line.text()) && faults.push(line.text()));
-  return {
-    server,
-    page,
-    row: (id) => page.locator(`.row[data-id="${id}"]`),
-    ids: () => page.locator(".row").evaluateAll((rows) => rows.map((row) => row.dataset.id)),
-    async visit(query = "") {
-      await page.goto(server.url + query);
-      await page.locator("[data-status=live]").waitFor();
-    },
-  };
+  context.on("weberror", (fault) => faults.push(fault.error().stack));
+  context.on("console", (line) => {
+    if (/Content.Security.Policy|Trusted/.test(line.text())) faults.push(line.text());
+  });
+  const newTab = async () => tabOf(server, await context.newPage());
+  return { server, context, newTab, ...(await newTab()) };
 }
 
 /** Waits until `read` gives `expected`. */
 export async function eventually(read, expected) {
   const deadline = Date.now() + PATIENCE_MS;
-  let actual;
-  while (!isDeepStrictEqual((actual = await read()), expected) && Date.now() < deadline) await sleep(50);
+  let actual = await read();
+  while (!isDeepStrictEqual(actual, expected) && Date.now() < deadline) {
+    await sleep(30);
+    actual = await read();
+  }
   assert.deepEqual(actual, expected);
 }
 
-/** Waits until the locator's elements have exactly these texts. */
-export const shows = (locator, ...texts) => eventually(() => locator.allTextContents(), texts);
+/** Waits until the locator's elements have exactly these texts, each given as a string or a pattern. */
+export function shows(locator, ...expected) {
+  const asExpected = (text, index) => (expected[index]?.test?.(text) ? expected[index] : text);
+  return eventually(async () => (await locator.allTextContents()).map(asExpected), expected);
+}
+
+export function counts(locator, expected) {
+  return eventually(() => locator.count(), expected);
+}
