@@ -40,7 +40,8 @@ test("its requests work in order, each pasted into a shell with a token of its s
     const script = `${command} -s --noproxy '*' -w '\\n%{http_code}' ${flags} || true`;
     const env = { PATH: process.env.PATH, TURNLINE_TOKEN: TOKENS[scope] ?? "" };
     const { stdout } = await promisify(execFile)("sh", ["-c", script], { env });
-    if (!/\n20\d$/.test(stdout) || /"status":"ignored"|"warnings":\["/.test(stdout)) faults.push(`${command}\n${stdout}`);
+    if (!/\n20\d$/.test(stdout) || /"status":"ignored"|"warnings":\["/.test(stdout))
+      faults.push(`${command}\n${stdout}`);
   }
   assert.deepEqual(faults, []);
 });

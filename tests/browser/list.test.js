@@ -22,7 +22,10 @@ test("a row shows its name, place, tags and usage, and links back to its host", 
   await shows(row("c").locator(".about > *"), "shop", "codex", "fix-vat", "billing", "12K tokens · $0.25");
   await shows(row("c").locator(".previous"), `Before: ${FIXED}`);
   await counts(row("c").getByRole("img", { name: "Pinned" }), 1);
-  assert.equal(await page.getByRole("link", { name: "Open in its app" }).getAttribute("href"), "https://app.example/c/7");
+  assert.equal(
+    await page.getByRole("link", { name: "Open in its app" }).getAttribute("href"),
+    "https://app.example/c/7",
+  );
   await page.getByRole("button", { name: "Copy the command" }).click();
   await eventually(() => page.evaluate(() => navigator.clipboard.readText()), "codex resume 7");
 });
@@ -74,7 +77,10 @@ test("filters live in the URL and apply to streamed rows", async (t) => {
 
 test("a search shows its snippet and follows new words, and Back undoes clearing it", async (t) => {
   const { server, page, row, lists, visit } = await setUp(t);
-  await server.send(turn("a", { agoSeconds: 9, request: "Fix checkout", answer: "The coupon was applied twice." }), turn("b"));
+  await server.send(
+    turn("a", { agoSeconds: 9, request: "Fix checkout", answer: "The coupon was applied twice." }),
+    turn("b"),
+  );
   await visit();
   await page.fill("#q", "coupon");
   await lists("a");

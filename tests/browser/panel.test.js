@@ -57,7 +57,11 @@ test("it follows its row under another project's filter, and after a failed read
 test("it follows an older turn, and a conversation that is deleted and begun again", async (t) => {
   const { server, page, visit } = await setUp(t);
   const message = (content) => event("message.saved", "c", { message_id: content, role: "user", content });
-  await server.send(event("lease.started", "c", { at: Date.now() - 9000 }), turn("c", { turn_id: "t2" }), message("Old"));
+  await server.send(
+    event("lease.started", "c", { at: Date.now() - 9000 }),
+    turn("c", { turn_id: "t2" }),
+    message("Old"),
+  );
   await visit("?open=c");
   await page.getByRole("button", { name: "Show messages" }).click();
   await shows(page.locator(".message p"), "Old");
@@ -89,7 +93,10 @@ test("a model's failure is in sight, and can be retried", async (t) => {
 test("every wait is shown whole", async (t) => {
   const { server, page, visit } = await setUp(t);
   const question = `${"Should the export keep this column as well? ".repeat(11)}Or drop them all?`;
-  await server.send(event("question.asked", "c", { text: question }), event("approval.requested", "c", { text: "Push?" }));
+  await server.send(
+    event("question.asked", "c", { text: question }),
+    event("approval.requested", "c", { text: "Push?" }),
+  );
   await visit("?open=c");
   await eventually(async () => (await page.locator(".wait p").allTextContents()).sort(), ["Push?", question]);
 });
@@ -116,7 +123,10 @@ test("content blocks read as text, with a placeholder for an image and numbers a
 test("a long request and many summaries are folded", async (t) => {
   const { server, page, visit } = await setUp(t);
   for (let index = 12; index > 0; index--) {
-    await server.send(turn("many", { ...WORK, turn_id: `t${index}`, agoSeconds: index * 10 }), event("session.ended", "many"));
+    await server.send(
+      turn("many", { ...WORK, turn_id: `t${index}`, agoSeconds: index * 10 }),
+      event("session.ended", "many"),
+    );
   }
   const request = "Please read this line of the log.\n".repeat(2300).trim();
   await server.send(turn("long", { request }));
@@ -134,7 +144,8 @@ test("a long request and many summaries are folded", async (t) => {
 
 test("a live update leaves selection, focus, scroll and loaded pages alone", async (t) => {
   const { server, page, visit, press } = await setUp(t);
-  const older = (index) => turn("c", { turn_id: `t${index}`, request: `Request ${index}`, agoSeconds: 900 - index * 10 });
+  const older = (index) =>
+    turn("c", { turn_id: `t${index}`, request: `Request ${index}`, agoSeconds: 900 - index * 10 });
   await server.send(many(15, older));
   await visit("?open=c");
   await press("Show older turns");

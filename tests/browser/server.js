@@ -12,11 +12,17 @@ import { join, resolve } from "node:path";
 const BINARY = resolve(process.env.TURNLINE_BIN ?? join(import.meta.dirname, "../../target/debug/turnline"));
 const JWT_SECRET = "a-secret-for-the-browser-tests-only";
 
-export const TOKENS = { admin: "admin-0123456789abcdef", ingest: "ingest-0123456789abcdef", read: "read-0123456789abcdef" };
+export const TOKENS = {
+  admin: "admin-0123456789abcdef",
+  ingest: "ingest-0123456789abcdef",
+  read: "read-0123456789abcdef",
+};
 /** Settings with one token for each scope, and viewer tokens. */
 export const WITH_TOKENS = [
   `[auth]\njwt_secret = "${JWT_SECRET}"`,
-  ...Object.entries(TOKENS).map(([name, token]) => `[[auth.tokens]]\nname = "${name}"\ntoken = "${token}"\nscopes = ["${name}"]`),
+  ...Object.entries(TOKENS).map(
+    ([name, token]) => `[[auth.tokens]]\nname = "${name}"\ntoken = "${token}"\nscopes = ["${name}"]`,
+  ),
 ].join("\n");
 
 export class Server {

@@ -54,6 +54,7 @@ function attachment(block) {
 /** @param {unknown} value */
 function prettyJson(value) {
   /** @type {(key: string, item: unknown) => unknown} */
-  const withoutEncodedData = (_, item) => (typeof item === "string" && ENCODED.test(item) ? `${item.slice(0, 32)}…` : item);
+  const withoutEncodedData = (_, item) =>
+    typeof item === "string" && ENCODED.test(item) ? `${item.slice(0, 32)}…` : item;
   return JSON.stringify(value, withoutEncodedData, 2);
 }

@@ -67,7 +67,8 @@ export class Conversation {
       this.wantsMessages ? this.messages.read() : null,
     ]);
     const hasFailure =
-      turns.items.some(({ turn }) => hasFailedOutcome(turn)) || summaries.items.some(({ status }) => status === "failed");
+      turns.items.some(({ turn }) => hasFailedOutcome(turn)) ||
+      summaries.items.some(({ status }) => status === "failed");
     const jobs = hasFailure && this.#session.isAdmin ? await this.#readFailedJobs() : [];
     return { row, turns, summaries, messages, jobs };
   }

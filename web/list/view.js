@@ -82,7 +82,10 @@ export class ListView {
 
   #listAnew() {
     const { api, redraw } = this.#session;
-    return new Scroller(this.#session, new LiveList(api, { filter: currentFilter(), pinsFirst: true, onChange: redraw }));
+    return new Scroller(
+      this.#session,
+      new LiveList(api, { filter: currentFilter(), pinsFirst: true, onChange: redraw }),
+    );
   }
 
   /** @returns {Child} */

@@ -96,7 +96,12 @@ export class ReportView {
         choose: (group) => go(changed({ group_by: group })),
       }),
       h("div.buttons", {}, dayField("from", t.report.from, from), dayField("to", t.report.to, to)),
-      h("div.buttons", {}, presets, button("CSV", () => this.#session.attempt(this.#download()))),
+      h(
+        "div.buttons",
+        {},
+        presets,
+        button("CSV", () => this.#session.attempt(this.#download())),
+      ),
     );
   }
 

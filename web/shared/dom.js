@@ -9,7 +9,7 @@
  *   `mounted(element)` runs once it is on the page; `paint(element)` runs at each render and each `repaint`.
  * @typedef {{tag: string, props: Props, children: Child[]}} View
  * @typedef {View | string | null | undefined | false | Children} Child
- * @typedef {Child[] & {}} Children
+ * @typedef {{entries(): Iterable<[number, Child]>}} Children An array. JSDoc cannot say so of a recursive type.
  */
 
 const SVG_TAGS = ["svg", "path"];
@@ -65,7 +65,7 @@ export function setText(node, text) {
 
 /**
  * A child without a key is known by its place. Absent children keep their places, so that their siblings do too.
- * @param {Child[]} children
+ * @param {Children} children
  * @param {string} [path]
  * @returns {Generator<{key: string, view: View | string}>}
  */
@@ -73,8 +73,8 @@ function* keyed(children, path = "") {
   for (const [index, view] of children.entries()) {
     if (!view) continue;
     const place = `${path}${index}`;
-    if (Array.isArray(view)) yield* keyed(view, `${place}.`);
-    else if (typeof view === "string") yield { key: place, view };
+    if (typeof view === "string") yield { key: place, view };
+    else if ("entries" in view) yield* keyed(view, `${place}.`);
     else yield { key: view.props.key === undefined ? `${view.tag} ${place}` : `${path} ${view.props.key}`, view };
   }
 }

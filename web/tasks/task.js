@@ -72,7 +72,11 @@ function strip({ runs }, picked) {
       "aria-pressed": String(run.turn_id === picked.shownTurnId),
       "data-state": run.state,
     };
-    return h("li", { key: run.turn_id }, button(bar, () => picked.toggleRun(run.turn_id), props));
+    return h(
+      "li",
+      { key: run.turn_id },
+      button(bar, () => picked.toggleRun(run.turn_id), props),
+    );
   });
   return h("ol.strip", { "aria-label": t.tasks.runs }, cells);
 }
