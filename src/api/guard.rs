@@ -1,133 +1,114 @@
-//! What every request passes through: its id, the loopback rules, its token, and its line in the log and metrics.
-//!
-//! The scope a request needs follows from its method and path, so a new route is closed before anyone thinks of it.
+//! What every request passes through: its id, the loopback rules, the headers of every reply, the log and the metrics.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::Duration;
 
 use axum::extract::{MatchedPath, Request};
 use axum::http::uri::Authority;
-use axum::http::{HeaderValue, Method, StatusCode, header};
+use axum::http::{HeaderName, HeaderValue, Method, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-use super::auth::Grant;
-use super::problem::{Problem, Result};
-use super::{Api, State};
-use crate::config::Scope;
-use crate::domain::listed::Listed;
-use crate::jobs::now_ms;
-use crate::model::is_loopback_host;
-use crate::writer::Caller;
+use super::state::{Api, State};
+use crate::base::net::is_loopback_host;
+use crate::base::time::Instant;
+use crate::wire::problem::Problem;
 
-pub const REQUEST_ID: &str = "x-request-id";
-pub const STREAM_PATH: &str = "/v1/stream";
+pub const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+const REQUEST_ID_BYTES_MAX: usize = 64;
 
-/// When the caller's token runs out.
-#[derive(Clone, Copy)]
-pub struct Expiry(pub i64);
-
-/// `None` for what is public.
-pub fn needed_scope(method: &Method, path: &str) -> Option<Scope> {
-    match *method {
-        _ if path != "/metrics" && !path.starts_with("/v1") => None,
-        _ if ["/metrics", "/v1/jobs", "/v1/usage"].iter().any(|admin| path.starts_with(admin)) => Some(Scope::Admin),
-        Method::GET | Method::HEAD => Some(Scope::Read),
-        Method::POST => Some(Scope::Ingest),
-        _ => Some(Scope::Admin),
-    }
+/// The guard leaves this among a request's extensions.
+#[derive(Clone)]
+pub struct Arrival {
+    pub request_id: Arc<str>,
+    pub received_at: Instant,
 }
 
 pub async fn guard(api: State, mut request: Request, next: Next) -> Response {
-    let (began, received_ms) = (Instant::now(), now_ms());
-    let is_plain = |id: &&str| {
-        (1..=64).contains(&id.len()) && id.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b))
-    };
-    let sent_id = text(&request, REQUEST_ID).filter(is_plain).filter(|id| !api.services.vault.current().occur_in(id));
-    let request_id: Arc<str> = sent_id.map_or_else(|| format!("{:016x}", fastrand::u64(..)).into(), Arc::from);
-    let (method, route) = (request.method().clone(), request.extensions().get::<MatchedPath>().cloned());
+    let began = std::time::Instant::now();
+    let request_id = request_id(&api, &request);
+    let method = request.method().clone();
+    let route = request.extensions().get::<MatchedPath>().cloned();
+    let arrival = Arrival { request_id: request_id.clone(), received_at: api.services.clock.now() };
+    request.extensions_mut().insert(arrival);
 
-    let mut response = match admit(&api, &request, received_ms) {
-        Ok(grant) => {
-            if let Some(Grant { reach, expires_ms, .. }) = grant {
-                request.extensions_mut().insert(Caller { reach, received_ms, request_id: Some(request_id.clone()) });
-                expires_ms.into_iter().for_each(|expires_ms| _ = request.extensions_mut().insert(Expiry(expires_ms)));
-            }
-            next.run(request).await
-        }
+    let mut response = match check_locality(&api, &request) {
+        Ok(()) => next.run(request).await,
         Err(problem) => problem.into_response(),
     };
 
     // Only the route's pattern is logged: a query may hold a token, and a detail may quote a body.
-    let (route, status) = (route.as_ref().map_or("other", MatchedPath::as_str), response.status().as_u16());
-    let (id, method, elapsed) = (&*request_id, method.as_str(), began.elapsed());
-    match response.extensions().get::<Problem>() {
-        Some(Problem { code, cause: Some(cause), .. }) => {
-            tracing::error!(request_id = id, method, route, status, code, cause, "request failed")
-        }
-        Some(Problem { code, .. }) => tracing::info!(request_id = id, method, route, status, code, "request refused"),
-        None => tracing::debug!(
-            request_id = id,
-            method,
-            route,
-            status,
-            elapsed_us = elapsed.as_micros() as u64,
-            "request served"
-        ),
-    }
-    let class = ["1xx", "2xx", "3xx", "4xx", "5xx"][usize::from(status / 100).clamp(1, 5) - 1];
-    metrics::histogram!("turnline_request_seconds", "route" => route.to_owned(), "status" => class).record(elapsed);
+    let route = route.as_ref().map_or("other", MatchedPath::as_str);
+    record(&request_id, &method, route, &response, began.elapsed());
     let headers = response.headers_mut();
-    headers.extend(HeaderValue::from_str(id).map(|id| (header::HeaderName::from_static(REQUEST_ID), id)));
+    if let Ok(request_id) = HeaderValue::from_str(&request_id) {
+        headers.insert(REQUEST_ID, request_id);
+    }
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+    headers.append(header::VARY, HeaderValue::from_static("authorization, accept-language"));
     response
 }
 
-fn text<'a>(request: &'a Request, name: &str) -> Option<&'a str> {
+/// The caller's own id, if it is safe to log, and else a fresh one.
+fn request_id(api: &Api, request: &Request) -> Arc<str> {
+    if let Some(sent) = header_text(request, REQUEST_ID)
+        && (1..=REQUEST_ID_BYTES_MAX).contains(&sent.len())
+        && sent.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+        && !api.services.vault.current().occur_in(sent)
+    {
+        return sent.into();
+    }
+    format!("{:016x}", fastrand::u64(..)).into()
+}
+
+fn record(request_id: &str, method: &Method, route: &str, response: &Response, elapsed: Duration) {
+    let method = method.as_str();
+    let status = response.status().as_u16();
+    match response.extensions().get::<Problem>() {
+        Some(Problem { code, cause: Some(cause), .. }) => {
+            tracing::error!(request_id, method, route, status, code, cause = &**cause, "request failed");
+        }
+        Some(Problem { code, .. }) => tracing::info!(request_id, method, route, status, code, "request refused"),
+        None => {
+            let elapsed_us = elapsed.as_micros() as u64;
+            tracing::debug!(request_id, method, route, status, elapsed_us, "request served");
+        }
+    }
+    let class = match status {
+        ..200 => "1xx",
+        200..300 => "2xx",
+        300..400 => "3xx",
+        400..500 => "4xx",
+        _ => "5xx",
+    };
+    metrics::histogram!("turnline_request_seconds", "route" => route.to_owned(), "status" => class).record(elapsed);
+}
+
+/// A value that is not text reads as one that matches nothing.
+fn header_text(request: &Request, name: HeaderName) -> Option<&str> {
     request.headers().get(name).map(|value| value.to_str().unwrap_or("\u{fffd}"))
 }
 
-fn admit(api: &Api, request: &Request, now_ms: i64) -> Result<Option<Grant>> {
-    if api.keys.open.is_some() {
-        return stay_local(api, request).map(|()| api.keys.open.clone());
-    }
-    let Some(scope) = needed_scope(request.method(), request.uri().path()) else { return Ok(None) };
-    let bearer = text(request, "authorization").and_then(|value| value.split_once(' '));
-    let in_url = || {
-        let query = request.uri().query().filter(|_| request.uri().path() == STREAM_PATH)?;
-        form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "access_token")
-    };
-    let grant = match bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) {
-        Some((_, token)) => api.keys.grant(token.trim(), now_ms),
-        // URLs end up in proxies' logs, so only tokens that expire are taken there.
-        None => in_url()
-            .map_or(Err("send a token, as in Authorization: Bearer …"), |(_, token)| api.keys.viewer(&token, now_ms)),
-    };
-    let grant = grant.map_err(|detail| Problem::new(StatusCode::UNAUTHORIZED, "unauthorized", detail))?;
-    if !grant.allows(scope) {
-        return Err(Problem::forbidden(format!("this request needs a token with the scope {}", scope.as_str())));
-    }
-    Ok(Some(grant))
-}
-
 /// Without tokens, any web page could reach the service through a visitor's browser, by name or by a form post.
-fn stay_local(api: &Api, request: &Request) -> Result<()> {
-    let host = text(request, "host");
-    if host.is_some_and(|host| !host.parse::<Authority>().is_ok_and(|authority| is_loopback_host(authority.host()))) {
+fn check_locality(api: &Api, request: &Request) -> Result<(), Problem> {
+    if api.keys.open.is_none() {
+        return Ok(());
+    }
+    let host = header_text(request, header::HOST);
+    let is_loopback = |host: &str| host.parse::<Authority>().is_ok_and(|authority| is_loopback_host(authority.host()));
+    if !host.is_none_or(is_loopback) {
         return Err(Problem::forbidden(
             "with no token set, the Host must be a loopback name; set [auth] to serve others",
         ));
     }
-    let is_own = |origin: &str| {
-        origin.split_once("://").zip(host).is_some_and(|((_, name), host)| name.eq_ignore_ascii_case(host))
-    };
+    let Some(origin) = header_text(request, header::ORIGIN) else { return Ok(()) };
+    let origin_host = origin.split_once("://").map_or("", |(_, host)| host);
+    let is_own = host.is_some_and(|host| host.eq_ignore_ascii_case(origin_host));
     let listed = &api.services.settings.cors_origins;
-    let is_listed =
-        |origin: &str| listed.iter().any(|listed| listed.trim_end_matches('/').eq_ignore_ascii_case(origin));
-    match text(request, "origin").filter(|_| !request.method().is_safe()) {
-        Some(origin) if !is_own(origin) && !is_listed(origin) => {
-            Err(Problem::forbidden("this Origin may not write; add it to cors_origins"))
-        }
-        _ => Ok(()),
+    let is_listed = listed.iter().any(|listed| listed.trim_end_matches('/').eq_ignore_ascii_case(origin));
+    if request.method().is_safe() || is_own || is_listed {
+        return Ok(());
     }
+    Err(Problem::forbidden("this Origin may not write; add it to cors_origins"))
 }

@@ -1,3 +1,8 @@
-//! What handlers are given.
+//! What handlers are given, and the one path by which callers' changes reach the writer.
 
+pub mod ingest;
+mod problems;
+mod services;
 pub mod stats;
+
+pub use services::Services;

@@ -46,9 +46,9 @@ impl ViewerClaims {
 /// What the caller's token may do.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Me {
-    /// One of open (no token is set), access and viewer.
-    #[schema(example = "viewer")]
-    pub kind: String,
+    /// An access token's name in the settings.
+    #[schema(required)]
+    pub name: Option<String>,
     /// Any of ingest, read and admin. A token with admin lists all three.
     #[schema(example = json!(["read"]))]
     pub scopes: Vec<String>,
@@ -58,23 +58,11 @@ pub struct Me {
     /// The projects that it reaches whole. Null if it reaches everything.
     #[schema(required)]
     pub projects: Option<Vec<ProjectId>>,
-    /// Which rows it may edit.
-    pub edit: Rows,
-    /// Which rows it may delete.
-    pub delete: Rows,
+    /// It is a viewer token that may edit and delete the rows of its own user.
+    pub edit: bool,
     /// When a viewer token runs out.
     #[schema(required)]
     pub expires_at: Option<Time>,
-}
-
-/// None, those of the token's own user, or all within its reach.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-#[schema(as = PermittedRows)]
-pub enum Rows {
-    None,
-    Own,
-    All,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

@@ -112,6 +112,7 @@ pub struct DurationsQuery {
     /// The conversation to total.
     pub conversation_id: Option<ConversationId>,
     /// The project to total.
+    #[param(example = "shop")]
     pub project_id: Option<ProjectId>,
 }
 

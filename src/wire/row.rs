@@ -116,6 +116,9 @@ pub struct Row {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub messages: Option<Page<Message>>,
+    /// Names the parameters and fields that were not understood.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -248,6 +251,7 @@ impl Row {
             unread: context.reader.map(|reader| row.is_unread_for(reader)),
             search_match: None,
             messages: None,
+            warnings: Vec::new(),
         }
     }
 }

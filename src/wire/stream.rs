@@ -19,6 +19,9 @@ pub const DELETED_EVENT: &str = "conversation.deleted";
 pub const DURATIONS_EVENT: &str = "durations";
 /// Its data is a [`Reset`].
 pub const RESET_EVENT: &str = "reset";
+/// Its data is a [`Problem`](super::problem::Problem).
+pub const UNAVAILABLE_EVENT: &str = "unavailable";
+pub const CONTENT_TYPE: &str = "text/event-stream";
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]

@@ -1,40 +1,15 @@
 //! Native events.
 
-use axum::body::Body;
-use axum::{Extension, Json};
-use serde::Serialize;
+use axum::Json;
 use serde_json::value::RawValue;
-use utoipa::ToSchema;
 
-use crate::api::params::{ConversationPath, Ids, TurnPath};
-use crate::api::problem::{FieldError, Problem, Result};
-use crate::api::{Api, State, body};
-use crate::domain::event::{Event, Reason};
-use crate::domain::input::fields::{Reading, Remarks};
-use crate::domain::input::{events, json};
-use crate::domain::listed::listed;
-use crate::writer::{Caller, Operation};
-
-pub const NOTHING_STORED: &str = "nothing was stored";
-
-listed!(EventStatus { Applied = "applied", Ignored = "ignored" });
-
-/// One result for each event, in order.
-#[derive(Serialize, ToSchema)]
-pub struct Results {
-    results: Vec<EventResult>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct EventResult {
-    status: EventStatus,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reason: Option<Reason>,
-    /// Unknown fields, and values that were not taken as sent.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    #[schema(required = false)]
-    warnings: Vec<String>,
-}
+use crate::api::extract::{Path, Permit, Query, TurnPath, Upload, need};
+use crate::api::reply::Result;
+use crate::api::state::{Api, State};
+use crate::service::ingest::Accepted;
+use crate::wire::event::{Read, read_event, read_metadata};
+use crate::wire::input::fields::{FieldFault, Reading};
+use crate::wire::results::{EventsQuery, Results};
 
 /// Send events
 ///
@@ -42,60 +17,50 @@ struct EventResult {
 /// is stored whole or not at all, and the reply comes after the durable commit. Sending an event again is safe if it
 /// has an `at` or an `event_id`.
 #[utoipa::path(
-    post, path = "/v1/events", tag = "Events",
+    post, path = "/v1/events", tag = "Events", params(EventsQuery),
     responses((status = 200, description = "Stored.", body = Results, example = json!({"results": [{"status": "applied"}]})))
 )]
-pub async fn post_events(api: State, Extension(caller): Extension<Caller>, body: Body) -> Result<Json<Results>> {
-    store(&api, caller, body, events::event).await
+pub async fn post_events(
+    permit: Permit<need::Ingest>,
+    api: State,
+    query: Query<EventsQuery>,
+    upload: Upload,
+) -> Result<Json<Results>> {
+    store(&api, permit, query, upload, read_event).await
 }
 
 /// Post a finished line, facts or an outcome
 ///
-/// The same as a `turn.metadata` event. An outcome posted for an unknown turn makes a finished row.
+/// The same as a `turn.metadata` event. An outcome that is posted for an unknown turn makes a finished row.
 #[utoipa::path(
     post, path = "/v1/conversations/{conversation_id}/turns/{turn_id}/metadata", tag = "Events",
-    params(ConversationPath, TurnPath),
+    params(TurnPath, EventsQuery),
     responses((status = 200, description = "Stored.", body = Results))
 )]
 pub async fn post_metadata(
+    permit: Permit<need::Ingest>,
     api: State,
-    Extension(caller): Extension<Caller>,
-    Ids([conversation_id, turn_id]): Ids<2>,
-    body: Body,
+    Path(path): Path<TurnPath>,
+    query: Query<EventsQuery>,
+    upload: Upload,
 ) -> Result<Json<Results>> {
-    store(&api, caller, body, |value, reading| events::metadata(value, reading, &conversation_id, &turn_id)).await
+    let TurnPath { conversation_id, turn_id } = path;
+    store(&api, permit, query, upload, |value, reading| read_metadata(value, reading, &conversation_id, &turn_id)).await
 }
 
 async fn store(
     api: &Api,
-    caller: Caller,
-    body: Body,
-    read: impl Fn(&RawValue, Reading) -> (Option<Event>, Remarks),
+    permit: Permit<need::Ingest>,
+    query: Query<EventsQuery>,
+    upload: Upload,
+    read: impl Fn(&RawValue, Reading) -> Result<Read, Vec<FieldFault>>,
 ) -> Result<Json<Results>> {
-    let (bytes, room) = body::read(api, body).await?;
-    let (mut operations, mut warnings, mut errors) = (Vec::new(), Vec::new(), Vec::new());
-    let reading = Reading { secrets: &api.services.vault.current(), now_ms: caller.received_ms };
-    body::work_on(bytes.len(), || {
-        for (index, value) in json::values(&json::decode(&bytes)?)?.into_iter().enumerate() {
-            let (event, remarks) = read(value, reading);
-            errors.extend(remarks.errors.into_iter().map(|(field, message)| FieldError { index, field, message }));
-            warnings.push(remarks.warnings);
-            operations.extend(event.map(|mut event| {
-                event.owner.project_id = caller.reach.project(event.owner.project_id);
-                Operation::Event(event)
-            }));
-        }
-        Ok::<_, Problem>(())
-    })?;
-    drop(bytes);
-    if !errors.is_empty() {
-        return Err(Problem::invalid(errors, NOTHING_STORED));
-    }
-    let reasons = api.services.writer.submit(operations, caller, room.0).await?;
-    let result = |(reason, warnings): (Option<Reason>, _)| EventResult {
-        status: reason.map_or(EventStatus::Applied, |_| EventStatus::Ignored),
-        reason,
-        warnings,
+    let backfill = query.backfill.unwrap_or(false);
+    let accept = move |value: &RawValue, reading: Reading| {
+        let Read { mut event, warnings } = read(value, reading)?;
+        event.backfill = backfill;
+        Ok(Some(Accepted { operation: event.into(), warnings }))
     };
-    Ok(Json(Results { results: reasons.into_iter().zip(warnings).map(result).collect() }))
+    let results = api.services.ingest_json(upload.received, permit.caller, accept).await?;
+    Ok(Json(Results { results, warnings: query.warnings }))
 }

@@ -1,45 +1,51 @@
-//! Every route, in the order that the spec lists them.
+//! Every route. The spec lists them in this order, in which their examples can be run one after another.
 
-mod ag_ui;
-mod conversations;
+mod edits;
 mod events;
-mod hooks;
-mod jobs;
-mod service;
-mod summaries;
+mod health;
+mod list;
+mod me;
+mod messages;
+mod rows;
+mod stream;
 mod turns;
 
-use std::sync::Arc;
+use super::registry::{Route, route};
 
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
-
-use super::{Api, stream};
-
-pub fn all() -> OpenApiRouter<Arc<Api>> {
-    OpenApiRouter::new()
-        .routes(routes!(events::post_events))
-        .routes(routes!(events::post_metadata))
-        .routes(routes!(conversations::list_conversations))
-        .routes(routes!(conversations::get_conversation, conversations::delete_conversation))
-        .routes(routes!(turns::list_turns))
-        .routes(routes!(turns::get_turn))
-        .routes(routes!(turns::list_headlines))
-        .routes(routes!(conversations::list_messages))
-        .routes(routes!(conversations::get_durations))
-        .routes(routes!(stream::get_stream))
-        .routes(routes!(summaries::list_summaries))
-        .routes(routes!(summaries::get_summary))
-        .routes(routes!(summaries::get_context))
-        .routes(routes!(hooks::post_claude_code))
-        .routes(routes!(hooks::post_codex))
-        .routes(routes!(ag_ui::post_ag_ui))
-        .routes(routes!(jobs::list_jobs))
-        .routes(routes!(jobs::retry_job))
-        .routes(routes!(jobs::list_usage))
-        .routes(routes!(service::get_health))
-        .routes(routes!(service::get_readiness))
-        .routes(routes!(service::get_metrics))
-        .routes(routes!(service::get_spec))
-        .routes(routes!(service::get_spec_json))
+pub fn all() -> Vec<Route> {
+    vec![
+        // Events
+        route!(events::post_events),
+        route!(events::post_metadata),
+        // Conversations
+        route!(list::list_conversations),
+        route!(rows::get_conversation),
+        route!(edits::edit_conversation),
+        route!(edits::delete_conversation),
+        route!(edits::mark_read),
+        route!(messages::list_messages),
+        route!(rows::get_durations),
+        route!(stream::get_stream),
+        // Turns
+        route!(turns::list_turns),
+        route!(turns::get_turn),
+        route!(turns::list_headlines),
+        // Summaries
+        //
+        // Reports
+        //
+        // Tasks
+        //
+        // Hosts
+        //
+        // Jobs
+        //
+        // Data
+        //
+        // Service
+        route!(me::get_me),
+        route!(health::get_health),
+        route!(health::get_readiness),
+        route!(health::get_metrics),
+    ]
 }

@@ -1,132 +1,67 @@
 //! Turns and their trails.
 
-use std::collections::BTreeMap;
-
 use axum::Json;
-use serde::Serialize;
-use utoipa::ToSchema;
+use axum::response::Response;
 
-use crate::api::State;
-use crate::api::params::{ConversationPath, Ids, Language, Paging, Query, TurnPath, Visible};
-use crate::api::problem::{Problem, Result};
-use crate::api::views::{Time, Timing, Voice, next_cursor, page};
-use crate::config::Settings;
-use crate::domain::clock::{self, Phase};
-use crate::domain::event::Provenance;
-use crate::domain::outcome::{OutcomeLine, OutcomeStatus};
-use crate::store::TurnRecord;
+use crate::api::extract::{ConversationPath, Path, Permit, Query, TurnPath, need};
+use crate::api::reply::Result;
+use crate::api::state::{Api, State};
+use crate::domain::owner::Reach;
+use crate::domain::turn::clock;
+use crate::store::{ListedTurn, TurnRecord};
+use crate::wire::figures::RenderContext;
+use crate::wire::page::{self, Language, Page, Paging};
+use crate::wire::problem::Problem;
+use crate::wire::turn::{Headline, Turn};
 
-/// One request and its reply.
-#[derive(Serialize, ToSchema)]
-pub struct Turn {
-    #[schema(example = "t1")]
-    turn_id: String,
-    state: clock::State,
-    #[schema(example = "web")]
-    origin: String,
-    /// The whole request.
-    request: Option<String>,
-    timing: Timing,
-    #[schema(example = json!({"files_changed": 1}))]
-    facts: BTreeMap<String, i64>,
-    /// The files written, relative to the turn's `cwd` if they lie under it.
-    #[schema(example = json!(["src/export.py"]))]
-    files: Vec<String>,
-    outcome: Option<OutcomeLine>,
-    outcome_status: Option<OutcomeStatus>,
-    /// The status in a sentence.
-    outcome_detail: Option<String>,
-    /// What the host reported with the end.
-    error: Option<String>,
-    task_id: Option<String>,
-    /// The start, or the earliest event of a turn with no known start.
-    started_at: Option<Time>,
-    ended_at: Option<Time>,
-    /// The timeline. Only when one turn is asked for.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    intervals: Option<Vec<Interval>>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct Interval {
-    state: Phase,
-    from: Time,
-    /// Null while it lasts.
-    to: Option<Time>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct Headline {
-    #[schema(example = "Reading the parser")]
-    text: String,
-    provenance: Provenance,
-    /// A subagent's role.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    agent: Option<String>,
-    at: Time,
-}
-
-page!(TurnPage of Turn);
-page!(HeadlinePage of Headline);
-
-impl Turn {
-    fn of(TurnRecord { stored, request, files }: TurnRecord, settings: &Settings, voice: Voice) -> Self {
-        let turn = stored.turn;
-        Self {
-            state: turn.state(),
-            origin: turn.origin().into(),
-            request,
-            timing: Timing::of(turn.tally(), voice),
-            facts: turn.facts(settings),
-            files: if settings.is_quiet(turn.origin()) { Vec::new() } else { files },
-            outcome_status: turn.outcome.status,
-            outcome_detail: turn.outcome.detail().map(String::from),
-            started_at: turn.opened().map(|moment| Time(moment.0)),
-            ended_at: turn.ended().map(|moment| Time(moment.0)),
-            outcome: turn.outcome.line,
-            error: turn.error,
-            task_id: turn.task_id,
-            turn_id: turn.id,
-            intervals: None,
-        }
-    }
-}
-
-fn no_turn(id: &str) -> Problem {
-    Problem::not_found(format!("the conversation has no turn {id:?}"))
-}
+/// The texts of one page. JSON can make a text six times as long, and a reply should stay within 64 MiB.
+const PAGE_BYTES_MAX: usize = 10 << 20;
 
 /// List a conversation's turns
 ///
-/// Newest first, by when each left the queue.
+/// Newest first, by when each left the queue. A page ends early once its texts reach 10 MiB.
 #[utoipa::path(
     get, path = "/v1/conversations/{conversation_id}/turns", tag = "Turns", params(ConversationPath, Paging, Language),
-    responses((status = 200, description = "A page of turns.", body = TurnPage))
+    responses((status = 200, description = "A page of turns.", body = Page<Turn>))
 )]
-pub async fn list_turns(api: State, query: Query, Visible(row): Visible) -> Result<Json<TurnPage>> {
-    let page = api.services.store.turns(&row.id, query.cursor()?.as_ref(), query.limit()?).await?;
-    let next_cursor = next_cursor(&page, |last| {
-        last.stored.turn.place().map(|place| (place.moment.0, place.moment.1, place.turn_id))
-    });
-    let voice = query.voice();
-    let items = page.items.into_iter().map(|record| Turn::of(record, &api.services.settings, voice)).collect();
-    Ok(Json(TurnPage { items, next_cursor }))
+pub async fn list_turns(
+    permit: Permit<need::Read>,
+    api: State,
+    Path(ConversationPath { conversation_id }): Path<ConversationPath>,
+    query: Query,
+) -> Result<Response> {
+    api.visible_owner(&conversation_id, permit.reach()).await?;
+    let store = &api.services.store;
+    let after = query.paging.position()?;
+    let listed = store.turns(&conversation_id, after.as_ref(), query.paging.limit()?, PAGE_BYTES_MAX).await?;
+    let room = api.reply_room(&permit.grant, listed.turns.iter().map(|turn| turn.bytes).sum()).await?;
+    let records = store.turn_records(&conversation_id, listed.turns).await?;
+    let context = query.context();
+    let turns = records.into_iter().map(|record| Turn { reply: None, ..turn(record, context) }).collect();
+    Ok(room.json(|| Page::new(turns, listed.next.as_ref().map(page::cursor)).with_warnings(query.warnings.clone())))
 }
 
-/// Get a turn, with its timeline
+/// Get a turn, with its reply and its timeline
 #[utoipa::path(
-    get, path = "/v1/conversations/{conversation_id}/turns/{turn_id}", tag = "Turns",
-    params(ConversationPath, TurnPath, Language),
+    get, path = "/v1/conversations/{conversation_id}/turns/{turn_id}", tag = "Turns", params(TurnPath, Language),
     responses((status = 200, description = "The turn.", body = Turn))
 )]
-pub async fn get_turn(api: State, query: Query, _: Visible, Ids([id, turn_id]): Ids<2>) -> Result<Json<Turn>> {
+pub async fn get_turn(
+    permit: Permit<need::Read>,
+    api: State,
+    Path(path): Path<TurnPath>,
+    query: Query,
+) -> Result<Response> {
     let store = &api.services.store;
-    let record = store.turn_record(&id, &turn_id).await?.ok_or_else(|| no_turn(&turn_id))?;
-    let marks = store.marks(&id, &record.stored).await?;
-    let view =
-        |part: clock::Interval| Interval { state: part.phase, from: Time(part.from_ms), to: part.to_ms.map(Time) };
-    let intervals = Some(clock::intervals(&marks).into_iter().map(view).collect());
-    Ok(Json(Turn { intervals, ..Turn::of(record, &api.services.settings, query.voice()) }))
+    let listed = visible_turn(&api, &path, permit.reach()).await?;
+    let room = api.reply_room(&permit.grant, listed.bytes).await?;
+    let marks = store.marks(&path.conversation_id, &listed.stored).await?;
+    let record = store.turn_records(&path.conversation_id, vec![listed]).await?.pop().ok_or_else(|| no_turn(&path))?;
+    Ok(room.json(|| Turn {
+        intervals: Some(clock::intervals(&marks).into_iter().map(Into::into).collect()),
+        warnings: query.warnings.clone(),
+        ..turn(record, query.context())
+    }))
 }
 
 /// List a turn's headlines
@@ -135,25 +70,33 @@ pub async fn get_turn(api: State, query: Query, _: Visible, Ids([id, turn_id]): 
 #[utoipa::path(
     get, path = "/v1/conversations/{conversation_id}/turns/{turn_id}/headlines", tag = "Turns",
     params(
-        ConversationPath, TurnPath,
+        TurnPath,
         ("limit" = Option<u32>, Query, description = "How many of the latest; 50 by default.", minimum = 1, maximum = 500),
     ),
-    responses((status = 200, description = "The trail.", body = HeadlinePage))
+    responses((status = 200, description = "The trail.", body = Page<Headline>))
 )]
 pub async fn list_headlines(
+    permit: Permit<need::Read>,
     api: State,
+    Path(path): Path<TurnPath>,
     query: Query,
-    _: Visible,
-    Ids([id, turn_id]): Ids<2>,
-) -> Result<Json<HeadlinePage>> {
-    let (store, limit) = (&api.services.store, query.limit()?);
-    let stored = store.turn(&id, &turn_id).await?.ok_or_else(|| no_turn(&turn_id))?;
-    let trail = store.trail(&id, &stored, limit).await?.into_iter();
-    let items = trail.map(|line| Headline {
-        text: line.text,
-        provenance: line.provenance,
-        agent: line.agent,
-        at: Time(line.at_ms),
-    });
-    Ok(Json(HeadlinePage { items: items.collect(), next_cursor: None }))
+) -> Result<Json<Page<Headline>>> {
+    let limit = query.paging.limit()?;
+    let listed = visible_turn(&api, &path, permit.reach()).await?;
+    let trail = api.services.store.trail(&path.conversation_id, &listed.stored, limit).await?;
+    Ok(Json(Page::new(trail.into_iter().map(Into::into).collect(), None).with_warnings(query.warnings)))
+}
+
+pub fn turn(record: TurnRecord, context: RenderContext) -> Turn {
+    let TurnRecord { stored, request, reply, output, files } = record;
+    Turn { request, reply, output_tail: output, files, ..Turn::of(&stored.turn, context) }
+}
+
+async fn visible_turn(api: &Api, path: &TurnPath, reach: &Reach) -> Result<ListedTurn> {
+    api.visible_owner(&path.conversation_id, reach).await?;
+    api.services.store.turn(&path.conversation_id, &path.turn_id).await?.ok_or_else(|| no_turn(path))
+}
+
+fn no_turn(path: &TurnPath) -> Problem {
+    Problem::not_found(format!("the conversation has no turn {:?}", path.turn_id))
 }

@@ -1,10 +1,20 @@
-//! Writes a change as server-sent events.
+//! Writes server-sent events.
 
 use serde::Serialize;
-use serde_json::{Value, json};
 
-use crate::api::views::{Activity, Row, Voice, write_json};
+use super::cursor::Cursor;
+use crate::api::reply::write_json;
+use crate::domain::conversation as stored;
 use crate::store::Change;
+use crate::wire::figures::RenderContext;
+use crate::wire::problem::Problem;
+use crate::wire::row::{Activity, Outcome, Row};
+use crate::wire::stream::{
+    ChangedPart, DELETED_EVENT, Deleted, METADATA_EVENT, RESET_EVENT, ROW_EVENT, Reset, TurnMetadata, UNAVAILABLE_EVENT,
+};
+
+/// How long a client waits before it connects again.
+const RECONNECT_MS: u32 = 2000;
 
 pub struct Frame {
     /// When what it tells of last changed. A client that was caught up by then does not get it.
@@ -13,32 +23,66 @@ pub struct Frame {
 }
 
 /// JSON holds no raw line break, so users' text cannot start a field of its own.
-pub fn event(name: &str, id: Option<&str>, data: &impl Serialize) -> Vec<u8> {
-    let mut bytes =
-        format!("event: {name}\n{}data: ", id.map(|id| format!("id: {id}\n")).unwrap_or_default()).into_bytes();
+pub fn event(name: &str, id: Option<&Cursor>, data: &impl Serialize) -> Vec<u8> {
+    let id_line = id.map(|id| format!("id: {id}\n")).unwrap_or_default();
+    let mut bytes = format!("event: {name}\n{id_line}data: ").into_bytes();
     write_json(&mut bytes, data);
     bytes.extend(b"\n\n");
     bytes
 }
 
-pub fn of(change: &Change, version: i64, id: &str, voice: Voice) -> Vec<Frame> {
-    let row = match change {
-        Change::Departure(gone) => {
-            return vec![Frame { version, bytes: event("conversation.deleted", Some(id), &json!({"id": gone.id})) }];
+/// What a stream opens with. Warnings go out as comments.
+pub fn greeting(at: &Cursor, is_reset: bool, warnings: &[String]) -> Vec<u8> {
+    let mut text = format!("retry: {RECONNECT_MS}\n");
+    for warning in warnings {
+        text += &format!(": {}\n", warning.escape_debug());
+    }
+    // The id comes with the reset, so that a client cannot get the one without the other.
+    let rest = if is_reset { reset(at) } else { format!("id: {at}\n\n").into_bytes() };
+    [text.into_bytes(), rest].concat()
+}
+
+pub fn reset(at: &Cursor) -> Vec<u8> {
+    event(RESET_EVENT, Some(at), &Reset {})
+}
+
+/// The id keeps the cursor of a quiet filter from growing old.
+pub fn keep_alive(at: &Cursor) -> Vec<u8> {
+    format!(": keep-alive\nid: {at}\n\n").into_bytes()
+}
+
+pub fn unavailable(problem: &Problem) -> Vec<u8> {
+    [format!("retry: {RECONNECT_MS}\n").into_bytes(), event(UNAVAILABLE_EVENT, None, problem)].concat()
+}
+
+pub fn of_change(change: &Change, id: &Cursor, context: RenderContext) -> Vec<Frame> {
+    match change {
+        Change::Departure(departure) => {
+            let deleted = Deleted { id: departure.id.clone() };
+            vec![Frame { version: id.version, bytes: event(DELETED_EVENT, Some(id), &deleted) }]
         }
-        Change::Row(row) => row,
-    };
-    let mut frames = vec![Frame { version, bytes: event("conversation.row", Some(id), &Row::of(row, voice)) }];
-    let Some(turn) = &row.turn else { return frames };
-    for (kind, version, payload) in [
-        ("activity", row.changed.line, json!(Activity::of(turn, voice.locale))),
-        ("facts", row.changed.facts, json!({"facts": turn.facts})),
-        ("outcome", row.changed.outcome, json!(turn.outcome)),
-    ] {
-        if let (Value::Object(payload), 1..) = (payload, version) {
-            let mut data = json!({"conversation_id": row.id, "turn_id": turn.id, "kind": kind});
-            payload.into_iter().for_each(|(name, value)| data[name] = value);
-            frames.push(Frame { version, bytes: event("conversation.turn_metadata", None, &data) });
+        Change::Row(row) => {
+            let mut frames = vec![Frame { version: id.version, bytes: event(ROW_EVENT, Some(id), &Row::of(row, context)) }];
+            frames.extend(of_parts(row, context));
+            frames
+        }
+    }
+}
+
+fn of_parts(row: &stored::Row, context: RenderContext) -> Vec<Frame> {
+    let Some(turn) = &row.turn else { return Vec::new() };
+    let parts = [
+        (row.changed.line, Activity::of(turn, context.locale).map(ChangedPart::Activity)),
+        (row.changed.facts, Some(ChangedPart::Facts { facts: turn.facts.clone() })),
+        (row.changed.outcome, turn.outcome.as_ref().map(Outcome::of).map(ChangedPart::Outcome)),
+    ];
+    let mut frames = Vec::new();
+    for (version, part) in parts {
+        if let Some(part) = part
+            && version > 0
+        {
+            let data = TurnMetadata { conversation_id: row.id.clone(), turn_id: turn.id.clone(), part };
+            frames.push(Frame { version, bytes: event(METADATA_EVENT, None, &data) });
         }
     }
     frames

@@ -1,93 +1,49 @@
-//! Reads a conversation's row and messages, and totals.
+//! Reads one conversation's row, and an account's totals.
 
-use super::sql::{Row, Sql, values};
-use super::{Page, Result, Store};
-use crate::domain::conversation::{self, Reach};
-use crate::domain::digest;
-use crate::domain::tally::{Account, Tally, WHOLE};
+use std::collections::BTreeMap;
 
-pub(super) const TALLY_COLUMNS: &str =
-    "turns, incomplete, running_ms, running_count, running_since_ms, waiting_ms, waiting_count, waiting_since_ms";
-/// A page of messages ends early beyond this, so that one read cannot exhaust memory. It always has one message.
-const PAGE_BYTES_MAX: i64 = 64 << 20;
+use super::totals::{account_key, add_part};
+use crate::base::id::{ConversationId, TaskId};
+use crate::domain::conversation;
+use crate::domain::owner::{Owner, Reach};
+use crate::domain::totals::{Account, Totals, WHOLE};
+use crate::store::db::{Page, Result, Row, Sql, Store, values};
 
-pub struct StoredMessage {
-    pub id: String,
-    pub role: String,
-    pub streaming: bool,
-    /// Its time, then its number.
-    pub position: (i64, i64),
-    pub content_json: Option<String>,
-    pub metadata_json: Option<String>,
+pub struct AccountTotals {
+    pub whole: Totals,
+    pub tasks: Page<TaskTotals>,
 }
 
-pub(super) fn account_key(account: &Account) -> String {
-    match account {
-        Account::Conversation(id) => format!("c:{id}"),
-        Account::Project(id) => format!("p:{id}"),
-        // Two ids and a task's would not fit in one of PostgreSQL's index entries.
-        Account::Member { project_id, user_id } => {
-            format!("m:{:016x}{:016x}", digest(&[project_id, user_id]), digest(&[user_id, "in", project_id]))
-        }
-    }
+pub struct TaskTotals {
+    pub task_id: TaskId,
+    pub totals: Totals,
 }
 
-pub(super) fn tally(row: &Row, first: usize) -> Result<Tally> {
-    let mut numbers = [0; 8];
-    for (index, number) in numbers.iter_mut().enumerate() {
-        *number = row.int(first + index)?;
-    }
-    Ok(numbers.into())
+/// Reads the columns `row_json` and `version`.
+pub fn numbered_row(row: &Row) -> Result<conversation::Row> {
+    let mut stored: conversation::Row = row.json("row_json")?;
+    stored.number(row.get("version")?);
+    Ok(stored)
 }
 
-fn totals(account: &Account, after: Option<&str>, limit: usize) -> Sql {
-    let select = format!("SELECT task_id, {TALLY_COLUMNS} FROM totals WHERE account = ?");
-    // The whole sorts first, so the first page needs one range.
-    let mut sql = Sql::new(select, values![account_key(account)]);
-    sql.push_some(" AND task_id > ?", after).push(" ORDER BY task_id LIMIT ?", values![limit]);
-    sql
+fn owner_columns(row: &Row) -> Result<Owner> {
+    Ok(Owner { project_id: row.get("project_id")?, user_id: row.get("user_id")? })
 }
 
 impl Store {
-    /// The row, if it exists and is within reach. Every read of a conversation's parts begins here.
-    pub async fn row(&self, id: &str, reach: &Reach) -> Result<Option<conversation::Row>> {
-        let sql = Sql::new("SELECT row_json FROM conversations WHERE id = ?", values![id]);
-        let mut rows = self.reader().await?.read(sql, |row| row.json::<conversation::Row>(0)).await?;
-        Ok(rows.pop().filter(|row| reach.covers(&row.owner)))
+    /// Who owns a conversation, if it exists. This works even if its row is damaged.
+    pub async fn owner(&self, id: &ConversationId) -> Result<Option<Owner>> {
+        let sql = Sql::new("SELECT project_id, user_id FROM conversations WHERE id = ?", values![id]);
+        self.reader().await?.read_one(sql, owner_columns).await
     }
 
-    /// Oldest first. `spent_bytes` carries the size bound over the pages of one reply.
-    pub async fn messages(
-        &self,
-        id: &str,
-        after: Option<(i64, i64)>,
-        limit: usize,
-        spent_bytes: &mut i64,
-    ) -> Result<Page<StoredMessage>> {
-        let mut connection = self.reader().await?;
-        let (at_ms, number) = after.unwrap_or((-1, 0));
-        let select = |columns: &str, limit: usize| {
-            let range = "conversation_id = ? AND (at_ms, number) > (?, ?) ORDER BY at_ms, number LIMIT ?";
-            Sql::new(format!("SELECT {columns} FROM messages WHERE {range}"), values![id, at_ms, number, limit])
-        };
-        let sizes = connection.read(select("body_bytes", limit + 1), |row| row.int(0)).await?;
-        let fits = |bytes: &&i64| {
-            *spent_bytes += **bytes;
-            *spent_bytes <= PAGE_BYTES_MAX
-        };
-        let count = sizes.iter().take(limit).take_while(fits).count().max(1);
-        let read = |row: &Row| {
-            Ok(StoredMessage {
-                id: row.text(0)?.into(),
-                role: row.text(1)?.into(),
-                streaming: row.int(2)? != 0,
-                position: (row.int(3)?, row.int(4)?),
-                content_json: row.owned(5)?,
-                metadata_json: row.owned(6)?,
-            })
-        };
-        let columns = "message_id, role, streaming, at_ms, number, content_json, metadata_json";
-        Ok(Page { items: connection.read(select(columns, count), read).await?, more: sizes.len() > count })
+    /// The row, if it exists and is within reach.
+    pub async fn row(&self, id: &ConversationId, reach: &Reach) -> Result<Option<conversation::Row>> {
+        let select = "SELECT project_id, user_id, version, row_json FROM conversations WHERE id = ?";
+        match self.reader().await?.fetch(select, values![id]).await?.pop() {
+            Some(row) if reach.covers(&owner_columns(&row)?) => Ok(Some(numbered_row(&row)?)),
+            _ => Ok(None),
+        }
     }
 
     /// An account's whole, and a page of its tasks. What is out of reach counts for nothing.
@@ -95,43 +51,60 @@ impl Store {
         &self,
         account: &Account,
         reach: &Reach,
-        after: Option<&str>,
+        after: Option<TaskId>,
         limit: usize,
-    ) -> Result<(Tally, Page<(String, Tally)>)> {
-        let nothing = || Ok((Tally::default(), Page::of(Vec::new(), limit)));
-        let (account, mut whole) = match (account, reach.user_id()) {
+    ) -> Result<AccountTotals> {
+        let nothing = AccountTotals { whole: Totals::default(), tasks: Page::of(Vec::new(), limit) };
+        let after = after.unwrap_or_default();
+        match (account, reach.user_id()) {
             (Account::Conversation(id), _) => match self.row(id, reach).await? {
-                Some(row) => (account.clone(), Some(row.tally)),
-                None => return nothing(),
+                Some(row) => Ok(AccountTotals { whole: row.totals, ..self.account_totals(account, after, limit).await? }),
+                None => Ok(nothing),
             },
-            (Account::Project(id), _) if reach.covers_project(Some(id)) => (account.clone(), None),
-            (Account::Project(id), Some(user_id)) => {
-                (Account::Member { project_id: id.clone(), user_id: user_id.into() }, None)
+            (Account::Project(id), _) if reach.covers_project(Some(id)) => {
+                self.account_totals(account, after, limit).await
             }
-            _ => return nothing(),
-        };
-        let mut connection = self.reader().await?;
-        let read = |row: &Row| Ok((row.text(0)?.to_owned(), tally(row, 1)?));
-        let mut tasks = connection.read(totals(&account, after, limit + 2), read).await?;
-        if whole.is_none() && after.is_some() {
-            tasks.extend(
-                connection.read(totals(&account, None, 1), read).await?.into_iter().filter(|(id, _)| id == WHOLE),
-            );
+            (Account::Project(id), Some(user_id)) => {
+                let member = Account::Member { project_id: id.clone(), user_id: user_id.clone() };
+                self.account_totals(&member, after, limit).await
+            }
+            _ => Ok(nothing),
         }
-        whole = whole.or(tasks.extract_if(.., |(id, _)| id == WHOLE).next().map(|(_, tally)| tally));
-        Ok((whole.unwrap_or_default(), Page::of(tasks, limit)))
     }
+
+    async fn account_totals(&self, account: &Account, after: TaskId, limit: usize) -> Result<AccountTotals> {
+        let sql = whole_and_tasks(account, &after, limit + 1);
+        let mut by_task: BTreeMap<TaskId, Totals> = BTreeMap::new();
+        for row in self.reader().await?.fetch(sql.text, sql.values).await? {
+            add_part(by_task.entry(row.get("task_id")?).or_default(), &row)?;
+        }
+        let whole = by_task.remove(WHOLE).unwrap_or_default();
+        let tasks = by_task.into_iter().map(|(task_id, totals)| TaskTotals { task_id, totals });
+        Ok(AccountTotals { whole, tasks: Page::of(tasks.collect(), limit) })
+    }
+}
+
+/// It is one statement, so that the whole and the tasks are of one moment.
+fn whole_and_tasks(account: &Account, after: &TaskId, task_count: usize) -> Sql {
+    let key = account_key(account);
+    Sql::new(
+        "SELECT task_id, part, amount FROM totals WHERE account = ? AND task_id = '' UNION ALL \
+        SELECT task_id, part, amount FROM totals WHERE account = ? AND task_id IN \
+        (SELECT DISTINCT task_id FROM totals WHERE account = ? AND task_id > ? AND amount <> 0 ORDER BY task_id LIMIT ?)",
+        values![&key, &key, &key, after, task_count],
+    )
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::testing::{Database, plan};
     use super::*;
+    use crate::store::testing::{Database, plan};
 
     #[tokio::test]
-    async fn a_total_is_one_range_of_one_table() {
+    async fn a_total_reads_only_the_tasks_that_it_returns() {
         let database = Database::sqlite().await;
-        let plan = plan(&database.store, totals(&Account::Project("p".into()), Some("k"), 52)).await;
-        assert_eq!(plan, "SEARCH totals USING PRIMARY KEY (account=? AND task_id>?)");
+        let plan = plan(&database.store, whole_and_tasks(&Account::Project("p".into()), &"k".into(), 51)).await;
+        assert!(plan.contains("(account=? AND task_id>?)"), "{plan}");
+        assert!(!plan.contains("SCAN") && !plan.contains("TEMP B-TREE"), "{plan}");
     }
 }

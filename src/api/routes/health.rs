@@ -1,0 +1,75 @@
+//! The service about itself: health, readiness and metrics.
+
+use std::time::Duration;
+
+use axum::Json;
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::IntoResponse;
+
+use crate::api::extract::{Permit, need};
+use crate::api::reply::Result;
+use crate::api::state::{Api, State};
+use crate::store;
+use crate::wire::access::Health;
+use crate::wire::problem::Problem;
+
+/// Shorter than a load balancer's usual patience.
+const DATABASE_PATIENCE: Duration = Duration::from_secs(2);
+
+fn healthy() -> Json<Health> {
+    Json(Health { status: "ok".into(), version: env!("CARGO_PKG_VERSION").into() })
+}
+
+/// Check that the process is alive
+///
+/// Does not touch the database.
+#[utoipa::path(get, path = "/healthz", tag = "Service", responses((status = 200, description = "Alive.", body = Health)))]
+pub async fn get_health(_: need::Nothing) -> Json<Health> {
+    healthy()
+}
+
+/// Check that the service can do its work
+///
+/// The database must answer, and no background loop may have stopped making progress.
+#[utoipa::path(
+    get, path = "/readyz", tag = "Service",
+    responses(
+        (status = 200, description = "Ready.", body = Health),
+        (status = 503, description = "Not ready: `database_unavailable`, `stalled`.", body = Problem, content_type = "application/problem+json"),
+    )
+)]
+pub async fn get_readiness(_: need::Nothing, api: State) -> Result<Json<Health>> {
+    match tokio::time::timeout(DATABASE_PATIENCE, api.services.store.probe()).await {
+        Ok(Ok(())) => {}
+        Ok(Err(error)) => return Err(store::Error::Unavailable(error.to_string()).into()),
+        Err(_) => return Err(store::Error::Unavailable("it does not answer".into()).into()),
+    }
+    let stalled = api.services.progress.stalled();
+    if !stalled.is_empty() {
+        let detail = format!("background work has stopped making progress: {}", stalled.join(", "));
+        return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "stalled", &detail).because(detail));
+    }
+    Ok(healthy())
+}
+
+/// Get Prometheus metrics
+#[utoipa::path(
+    get, path = "/metrics", tag = "Service",
+    responses((status = 200, description = "The text exposition format.", body = String, content_type = "text/plain"))
+)]
+pub async fn get_metrics(_: Permit<need::Admin>, api: State) -> impl IntoResponse {
+    metrics::gauge!("turnline_write_queue_depth").set(api.services.writer.queue_depth() as f64);
+    metrics::gauge!("turnline_stream_clients").set(api.hub.client_count() as f64);
+    metrics::gauge!("turnline_stalled_loops").set(api.services.progress.stalled().len() as f64);
+    // The other figures matter most when the database is down, so that does not fail the scrape.
+    let is_up = matches!(tokio::time::timeout(DATABASE_PATIENCE, set_stored_gauges(&api)).await, Ok(Ok(())));
+    metrics::gauge!("turnline_database_up").set(f64::from(is_up));
+    ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], api.metrics.render())
+}
+
+/// Sets the gauges whose figures are in the database.
+async fn set_stored_gauges(api: &Api) -> store::Result<()> {
+    api.services.store.probe().await?;
+    Ok(())
+}

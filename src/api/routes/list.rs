@@ -1,0 +1,113 @@
+//! The list of conversations.
+
+use axum::response::Response;
+
+use super::messages::{MESSAGE_BYTES_MAX, message_page};
+use crate::api::extract::{Permit, Query, need};
+use crate::api::reply::Result;
+use crate::api::state::State;
+use crate::api::stream::Cursor;
+use crate::base::named::Named;
+use crate::domain::owner::Owner;
+use crate::domain::search::Terms;
+use crate::domain::state;
+use crate::store::{ListFilter, ListPosition, UnreadFilter};
+use crate::wire::input::query::{bounded, comma_list};
+use crate::wire::list::{Archived, ListQuery, RowPage, Sort};
+use crate::wire::page::{self, LIMIT_MAX, Language, Paging, Reader};
+use crate::wire::problem::Problem;
+use crate::wire::row::Row;
+
+/// What a row's JSON holds beyond its stored text.
+const ROW_EXTRA_BYTES: usize = 1024;
+
+/// List conversations
+///
+/// Newest first, by `updated_at`. No message body is read unless `detail_id` asks for it. Those bodies share a bound of
+/// 64 MiB, beyond which a row's `messages` has a `next_cursor` for the messages route.
+#[utoipa::path(
+    get, path = "/v1/conversations", tag = "Conversations", params(ListQuery, Reader, Paging, Language),
+    responses((status = 200, description = "A page of rows.", body = RowPage))
+)]
+pub async fn list_conversations(permit: Permit<need::Read>, api: State, query: Query<ListQuery>) -> Result<Response> {
+    let filter = filter(&query)?;
+    let detail_ids = bounded("detail_id", query.detail_id.clone().unwrap_or_default())?;
+    let after = query.paging.position::<ListPosition>()?;
+    if after.as_ref().is_some_and(|after| !filter.takes(after)) {
+        return Err(page::bad_cursor());
+    }
+    let store = &api.services.store;
+    // It is taken before the rows, so that the stream repeats a change rather than misses it.
+    let stream_cursor = Cursor::from(store.head().await?).to_string();
+    let listed = store.list(&filter, permit.reach(), after.as_ref(), query.paging.limit()?).await?;
+
+    let mut spans = Vec::new();
+    let mut message_bytes = 0;
+    for row in listed.rows.iter().filter(|row| detail_ids.contains(&row.id)) {
+        let span = store.message_span(&row.id, Default::default(), LIMIT_MAX, MESSAGE_BYTES_MAX - message_bytes).await?;
+        message_bytes += span.bytes;
+        spans.push((&row.id, span));
+    }
+    let row_bytes: usize = listed.rows.iter().map(|row| row.json.len() + ROW_EXTRA_BYTES).sum();
+    let room = api.reply_room(&permit.grant, row_bytes + message_bytes).await?;
+
+    let context = query.context();
+    let mut items: Vec<Row> = listed.rows.iter().filter_map(|row| Some(Row::of(&row.parse()?, context))).collect();
+    for (id, span) in spans {
+        if let Some(row) = items.iter_mut().find(|row| row.id == *id) {
+            row.messages = Some(message_page(store.messages(id, &span).await?, &span));
+        }
+    }
+    let next_cursor = listed.next.as_ref().map(page::cursor);
+    Ok(room.json(|| RowPage { items, next_cursor, stream_cursor, warnings: query.warnings.clone() }))
+}
+
+fn filter(query: &Query<ListQuery>) -> Result<ListFilter> {
+    let archived = match query.archived {
+        Some(Archived::True) => Some(true),
+        Some(Archived::Any) => None,
+        // A row that needs a person should not stay hidden for having been archived.
+        None if query.attention == Some(true) => None,
+        None | Some(Archived::False) => Some(false),
+    };
+    let unread = match (query.unread, &query.reader) {
+        (None, _) => None,
+        (Some(is_unread), Some(reader)) => Some(UnreadFilter { reader: reader.clone(), is_unread }),
+        (Some(_), None) => return Err(Problem::bad_parameter("unread", "needs reader, or a viewer token with a user")),
+    };
+    let terms = Terms::parse(query.q.as_deref().unwrap_or_default());
+    Ok(ListFilter {
+        owner: Owner { project_id: query.project_id.clone(), user_id: query.user_id.clone() },
+        task_id: query.task_id.clone(),
+        states: states(query.state.as_deref().unwrap_or_default())?,
+        origins: comma_list("origin", query.origin.as_deref().unwrap_or_default())?,
+        tags: tags(query.tag.as_deref().unwrap_or_default())?,
+        archived,
+        pinned: query.pinned,
+        attention: query.attention,
+        unread,
+        since: query.since.map(|since| since.0),
+        until: query.until.map(|until| until.0),
+        terms: terms.map_err(|error| Problem::bad_parameter("q", error))?,
+        by_attention: query.sort == Some(Sort::Attention),
+    })
+}
+
+fn states(sent: &[String]) -> Result<Vec<state::State>> {
+    let unknown = || Problem::bad_parameter("state", format!("must be one of {}", state::State::list()));
+    let mut states = Vec::new();
+    for word in comma_list("state", sent)? {
+        states.push(state::State::parse(&word).ok_or_else(unknown)?);
+    }
+    // Two spellings may name one state.
+    states.sort();
+    states.dedup();
+    Ok(states)
+}
+
+fn tags(sent: &[String]) -> Result<Vec<String>> {
+    if sent.iter().any(|tag| tag.contains(char::is_control)) {
+        return Err(Problem::bad_parameter("tag", "may hold no control character"));
+    }
+    bounded("tag", sent.iter().map(|tag| tag.trim().to_owned()).collect())
+}
