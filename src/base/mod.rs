@@ -6,7 +6,6 @@ pub mod heartbeat;
 pub mod id;
 pub mod named;
 pub mod net;
-pub mod progress;
 pub mod redacted;
 pub mod secrets;
 pub mod text;
