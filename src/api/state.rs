@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Context;
 use metrics_exporter_prometheus::PrometheusHandle;
 use tokio_util::sync::CancellationToken;
 
@@ -56,7 +55,7 @@ impl Api {
             body_bytes: Budget::new(body_bytes, BODY_BYTES_MAX),
             reply_bytes: Budget::new(REPLY_BYTES_IN_FLIGHT, 1),
             stream_places: Budget::new(stream_places, 1).with_viewer_share(VIEWER_STREAMS_MAX),
-            locale: Locale::named(&settings.locale).context("setting locale is unknown")?,
+            locale: settings.default_locale(),
             services,
             metrics,
             stopping,

@@ -2,9 +2,15 @@
 
 use std::io::{self, IoSlice};
 use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
+use axum::http::Request;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::Response;
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
@@ -13,6 +19,9 @@ use tokio::net::TcpStream;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{Sleep, sleep, timeout};
 use tokio_util::sync::CancellationToken;
+use tower::ServiceExt;
+
+use crate::wire::stream;
 
 /// How long the rest of a refused body is read and dropped.
 const LINGER: Duration = Duration::from_secs(5);
@@ -27,13 +36,20 @@ pub async fn serve(
     _place: OwnedSemaphorePermit,
 ) {
     let _ = stream.set_nodelay(true);
+    let is_streaming = Arc::new(AtomicBool::new(false));
+    let watched = Watched { stream: &mut stream, patience, stalled: None, is_streaming: is_streaming.clone() };
+    let router = ServiceExt::<Request<Incoming>>::map_response(router, move |response: Response| {
+        let media_type = response.headers().get(CONTENT_TYPE);
+        is_streaming.store(media_type.is_some_and(|sent| sent == stream::CONTENT_TYPE), Ordering::Relaxed);
+        response
+    });
     let served = {
-        let io = TokioIo::new(Impatient { stream: &mut stream, patience, stalled: None });
         let mut builder = http1::Builder::new();
         builder.timer(TokioTimer::new()).header_read_timeout(patience).max_buf_size(BUFFER_BYTES_MAX);
-        let mut connection = pin!(builder.serve_connection(io, TowerToHyperService::new(router)));
-        // A token of its own, since every poll of a shared one would take the same lock.
-        match stopping.child_token().run_until_cancelled(connection.as_mut()).await {
+        // A client may close its sending side and still wait for the reply, as `nc` does.
+        builder.half_close(true);
+        let mut connection = pin!(builder.serve_connection(TokioIo::new(watched), TowerToHyperService::new(router)));
+        match stopping.run_until_cancelled(connection.as_mut()).await {
             Some(served) => served,
             None => {
                 connection.as_mut().graceful_shutdown();
@@ -47,20 +63,22 @@ pub async fn serve(
     }
 }
 
-/// Fails a write that makes no progress, so a client that stops reading gives its place back.
-struct Impatient<'a> {
+/// A socket that fails once its client has stopped reading or has left a stream, so that its place is given back.
+struct Watched<'a> {
     stream: &'a mut TcpStream,
     patience: Duration,
     stalled: Option<Pin<Box<Sleep>>>,
+    /// The reply under way never ends by itself.
+    is_streaming: Arc<AtomicBool>,
 }
 
-impl AsyncRead for Impatient<'_> {
+impl AsyncRead for Watched<'_> {
     fn poll_read(mut self: Pin<&mut Self>, context: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
         Pin::new(&mut *self.stream).poll_read(context, buffer)
     }
 }
 
-impl AsyncWrite for Impatient<'_> {
+impl AsyncWrite for Watched<'_> {
     fn poll_write(self: Pin<&mut Self>, context: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
         self.poll_write_vectored(context, &[IoSlice::new(bytes)])
     }
@@ -84,7 +102,14 @@ impl AsyncWrite for Impatient<'_> {
         true
     }
 
+    /// With half-closing allowed, hyper does not read during a reply, but it flushes each time that it wakes.
     fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
+        if self.is_streaming.load(Ordering::Relaxed) {
+            let peeked = self.stream.poll_peek(context, &mut ReadBuf::new(&mut [0]));
+            if matches!(peeked, Poll::Ready(Ok(0) | Err(_))) {
+                return Poll::Ready(Err(io::ErrorKind::BrokenPipe.into()));
+            }
+        }
         Pin::new(&mut *self.stream).poll_flush(context)
     }
 

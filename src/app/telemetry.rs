@@ -1,9 +1,9 @@
 //! Sets up the log and the metrics, once for the process.
 
 use std::io::IsTerminal;
+use std::sync::LazyLock;
 use std::time::Duration;
 
-use anyhow::Result;
 use metrics::{describe_counter, describe_gauge, describe_histogram};
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 use tracing::Level;
@@ -33,8 +33,25 @@ pub fn log(settings: &Log) {
     tracing_subscriber::registry().with(lines).with(filter).init();
 }
 
-pub fn metrics() -> Result<PrometheusHandle> {
-    let handle = PrometheusBuilder::new().set_buckets(&BUCKETS_SECONDS)?.install_recorder()?;
+/// The process's one recorder, which the first call installs.
+pub fn metrics() -> PrometheusHandle {
+    static HANDLE: LazyLock<PrometheusHandle> = LazyLock::new(|| {
+        let builder = PrometheusBuilder::new().set_buckets(&BUCKETS_SECONDS).expect("there are buckets");
+        let handle = builder.install_recorder().expect("nothing else installs a recorder");
+        describe_metrics();
+        handle
+    });
+    HANDLE.clone()
+}
+
+pub async fn keep_metrics_small(handle: PrometheusHandle) {
+    loop {
+        tokio::time::sleep(UPKEEP).await;
+        handle.run_upkeep();
+    }
+}
+
+fn describe_metrics() {
     describe_counter!("turnline_events_total", "Events by type, and by whether they were applied or why not.");
     describe_counter!("turnline_leases_lost_total", "Leases given up, by cause.");
     describe_counter!("turnline_job_attempts_total", "Attempts at model jobs, by kind and result.");
@@ -47,12 +64,5 @@ pub fn metrics() -> Result<PrometheusHandle> {
     describe_gauge!("turnline_stream_clients", "Open streams.");
     describe_gauge!("turnline_jobs", "Stored jobs by kind and status, across all replicas.");
     describe_gauge!("turnline_database_up", "Whether the database answered this scrape.");
-    let kept = handle.clone();
-    tokio::spawn(async move {
-        loop {
-            tokio::time::sleep(UPKEEP).await;
-            kept.run_upkeep();
-        }
-    });
-    Ok(handle)
+    describe_gauge!("turnline_stalled_loops", "Background loops that have stopped making progress.");
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::base::progress::Progress;
+use crate::base::heartbeat::Heartbeats;
 use crate::base::time::Clock;
 use crate::config::{Settings, Vault};
 use crate::store::Store;
@@ -15,5 +15,5 @@ pub struct Services {
     pub store: Arc<Store>,
     pub writer: Writer,
     pub clock: Clock,
-    pub progress: Progress,
+    pub heartbeats: Heartbeats,
 }

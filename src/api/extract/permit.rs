@@ -97,7 +97,8 @@ impl<P: Permission> FromRequestParts<Arc<Api>> for Permit<P> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, api: &Arc<Api>) -> Result<Self, Problem> {
-        let arrival: Arrival = parts.extensions.remove().ok_or_else(|| Problem::internal("the route is not guarded"))?;
+        let arrival: Arrival =
+            parts.extensions.remove().ok_or_else(|| Problem::internal("the route is not guarded"))?;
         let grant = authenticate::<P>(parts, api, &arrival)?;
         authorize::<P>(&grant)?;
         let caller = Caller {

@@ -45,7 +45,7 @@ pub async fn get_readiness(_: need::Nothing, api: State) -> Result<Json<Health>>
         Ok(Err(error)) => return Err(store::Error::Unavailable(error.to_string()).into()),
         Err(_) => return Err(store::Error::Unavailable("it does not answer".into()).into()),
     }
-    let stalled = api.services.progress.stalled();
+    let stalled = api.services.heartbeats.stalled();
     if !stalled.is_empty() {
         let detail = format!("background work has stopped making progress: {}", stalled.join(", "));
         return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "stalled", &detail).because(detail));
@@ -61,7 +61,7 @@ pub async fn get_readiness(_: need::Nothing, api: State) -> Result<Json<Health>>
 pub async fn get_metrics(_: Permit<need::Admin>, api: State) -> impl IntoResponse {
     metrics::gauge!("turnline_write_queue_depth").set(api.services.writer.queue_depth() as f64);
     metrics::gauge!("turnline_stream_clients").set(api.hub.client_count() as f64);
-    metrics::gauge!("turnline_stalled_loops").set(api.services.progress.stalled().len() as f64);
+    metrics::gauge!("turnline_stalled_loops").set(api.services.heartbeats.stalled().len() as f64);
     // The other figures matter most when the database is down, so that does not fail the scrape.
     let is_up = matches!(tokio::time::timeout(DATABASE_PATIENCE, set_stored_gauges(&api)).await, Ok(Ok(())));
     metrics::gauge!("turnline_database_up").set(f64::from(is_up));

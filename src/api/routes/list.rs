@@ -44,7 +44,8 @@ pub async fn list_conversations(permit: Permit<need::Read>, api: State, query: Q
     let mut spans = Vec::new();
     let mut message_bytes = 0;
     for row in listed.rows.iter().filter(|row| detail_ids.contains(&row.id)) {
-        let span = store.message_span(&row.id, Default::default(), LIMIT_MAX, MESSAGE_BYTES_MAX - message_bytes).await?;
+        let span =
+            store.message_span(&row.id, Default::default(), LIMIT_MAX, MESSAGE_BYTES_MAX - message_bytes).await?;
         message_bytes += span.bytes;
         spans.push((&row.id, span));
     }

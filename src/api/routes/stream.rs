@@ -67,7 +67,8 @@ async fn open(api: &Api, permit: &Permit<need::Stream>, query: Query<StreamQuery
         Problem::busy("too many streams are open, in all or with this token; see limits.stream_clients")
     })?;
     let StreamQuery { project_id, user_id, conversation_id, .. } = query.own;
-    let filter = ChangeFilter { reach: permit.grant.reach.clone(), owner: Owner { project_id, user_id }, conversation_id };
+    let filter =
+        ChangeFilter { reach: permit.grant.reach.clone(), owner: Owner { project_id, user_id }, conversation_id };
     let view = View { filter, locale: query.locale, reader: query.reader };
     let mut follower = Follower::new(&api.hub, view, place);
     let greeting = follower.begin(resume_at, &query.warnings).await?;

@@ -45,7 +45,8 @@ fn build() -> Value {
         "license": {"name": env!("CARGO_PKG_LICENSE"), "identifier": env!("CARGO_PKG_LICENSE")},
     });
     let bearer = "An access token, or a viewer token (an HS256 JWT). Needed once `[auth]` is set.";
-    spec["components"]["securitySchemes"] = json!({"bearer": {"type": "http", "scheme": "bearer", "description": bearer}});
+    spec["components"]["securitySchemes"] =
+        json!({"bearer": {"type": "http", "scheme": "bearer", "description": bearer}});
     events::describe(&mut spec);
     describe_stream(&mut spec);
     errors::describe(&mut spec);

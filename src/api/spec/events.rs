@@ -38,8 +38,7 @@ impl Gathered {
         for (name, schema) in self.referred {
             schemas[name] = schema;
         }
-        schemas[name] =
-            json!({"type": "object", "description": description, "required": self.required, "properties": self.properties});
+        schemas[name] = json!({"type": "object", "description": description, "required": self.required, "properties": self.properties});
     }
 }
 

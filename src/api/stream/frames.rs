@@ -62,7 +62,8 @@ pub fn of_change(change: &Change, id: &Cursor, context: RenderContext) -> Vec<Fr
             vec![Frame { version: id.version, bytes: event(DELETED_EVENT, Some(id), &deleted) }]
         }
         Change::Row(row) => {
-            let mut frames = vec![Frame { version: id.version, bytes: event(ROW_EVENT, Some(id), &Row::of(row, context)) }];
+            let mut frames =
+                vec![Frame { version: id.version, bytes: event(ROW_EVENT, Some(id), &Row::of(row, context)) }];
             frames.extend(of_parts(row, context));
             frames
         }

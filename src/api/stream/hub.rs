@@ -8,7 +8,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::batch::Batch;
-use crate::base::progress::Pulse;
+use crate::base::heartbeat::Heartbeat;
 use crate::service::Services;
 use crate::store::{ChangeFilter, Result};
 
@@ -19,14 +19,13 @@ const PAUSE: Duration = Duration::from_millis(20);
 const REPLICA_POLL: Duration = Duration::from_millis(25);
 /// The longest that the hub rests without showing that it is alive.
 const REST_MAX: Duration = Duration::from_secs(5);
-const STALLED_AFTER: Duration = Duration::from_secs(30);
 const RETRY: Duration = Duration::from_millis(500);
 
 pub struct Hub {
     pub(super) services: Services,
     batches: broadcast::Sender<Arc<Batch>>,
     joined: Notify,
-    pulse: Pulse,
+    heartbeat: Heartbeat,
 }
 
 impl Hub {
@@ -35,7 +34,7 @@ impl Hub {
             services: services.clone(),
             batches: broadcast::Sender::new(BATCHES_KEPT),
             joined: Notify::new(),
-            pulse: services.progress.watch("the stream", STALLED_AFTER),
+            heartbeat: services.heartbeats.register("stream"),
         });
         tokio::spawn(stopping.run_until_cancelled_owned(hub.clone().run()));
         hub
@@ -54,7 +53,7 @@ impl Hub {
     async fn run(self: Arc<Self>) {
         loop {
             if self.client_count() == 0 {
-                self.pulse.beat();
+                self.heartbeat.beat();
                 let _ = timeout(REST_MAX, self.joined.notified()).await;
             } else if let Err(error) = self.follow().await {
                 tracing::warn!(error = error.to_string(), "cannot read changes for the stream; trying again");
@@ -83,7 +82,7 @@ impl Hub {
                 position.version = batch.to;
                 self.send(batch);
             }
-            self.pulse.beat();
+            self.heartbeat.beat();
             if position == head {
                 sleep(PAUSE).await;
                 let _ = timeout(rest, committed.changed()).await;

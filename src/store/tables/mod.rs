@@ -3,8 +3,12 @@
 pub mod jobs;
 pub mod listings;
 pub mod model_usage;
+pub mod changes;
+pub mod message_reads;
 pub mod reach;
+pub mod reads;
 pub mod reports;
 pub mod tail;
 pub mod tasks;
 pub mod totals;
+pub mod turn_reads;

@@ -58,7 +58,9 @@ impl Store {
         let after = after.unwrap_or_default();
         match (account, reach.user_id()) {
             (Account::Conversation(id), _) => match self.row(id, reach).await? {
-                Some(row) => Ok(AccountTotals { whole: row.totals, ..self.account_totals(account, after, limit).await? }),
+                Some(row) => {
+                    Ok(AccountTotals { whole: row.totals, ..self.account_totals(account, after, limit).await? })
+                }
                 None => Ok(nothing),
             },
             (Account::Project(id), _) if reach.covers_project(Some(id)) => {

@@ -117,7 +117,8 @@ impl Store {
 
     /// The marks that the turn had when it was read, whatever has moved since.
     pub async fn marks(&self, id: &ConversationId, stored: &StoredTurn) -> Result<Vec<Mark>> {
-        let select = "SELECT mark_json FROM marks WHERE conversation_id = ? AND turn_id = ? AND number < ? ORDER BY number";
+        let select =
+            "SELECT mark_json FROM marks WHERE conversation_id = ? AND turn_id = ? AND number < ? ORDER BY number";
         let sql = Sql::new(select, values![id, &stored.turn.id, stored.moved().marks]);
         let mut marks = self.reader().await?.read(sql, |row| row.json("mark_json")).await?;
         marks.extend_from_slice(&stored.tail.marks);
@@ -187,7 +188,12 @@ impl Connection {
     }
 
     /// The last `limit` headlines of each of these turns.
-    pub async fn trails(&mut self, id: &ConversationId, turns: &[StoredTurn], limit: usize) -> Result<Vec<Vec<Headline>>> {
+    pub async fn trails(
+        &mut self,
+        id: &ConversationId,
+        turns: &[StoredTurn],
+        limit: usize,
+    ) -> Result<Vec<Vec<Headline>>> {
         let mut ranges = Vec::new();
         for stored in turns {
             let first = (stored.turn.lines.trail_count - limit as i64).max(0);

@@ -1,0 +1,11 @@
+//! The test app. A test that sends or gets over 128 KiB needs `#[tokio::test(flavor = "multi_thread")]`.
+
+mod app;
+mod http;
+mod matching;
+mod stream;
+
+pub use app::{ADMIN, AUTH, START, TestApp};
+pub use http::Reply;
+pub use matching::{assert_matches, event, merged};
+pub use stream::Stream;
