@@ -1,99 +1,236 @@
-//! Reads Claude Code's hook payloads.
+//! Claude Code: its hooks, its transcript, and the file in which each of its processes says what it is doing.
 
-use super::hook::{Call, What, canonical_input, file_name, input_text, question, wait_text};
-use crate::domain::event::{Ending, WaitKind};
-use crate::domain::input::events::{self, ERROR_CHARS_MAX, TITLE_CHARS_MAX};
-use crate::domain::input::fields::Fields;
-use crate::domain::text;
+use std::path::{Path, PathBuf};
 
+use super::hook::{Agent, Author, Background, Call, CallKind, HookEvent, Usage, Wait, WaitKind};
+use super::host::{
+    self, Activity, Finding, Host, Mcp, Method, Reader, Setup, Status, StatusFile, Subscription, Transcript,
+};
+use super::json::Json;
+use super::reading;
+use crate::base::digest::digest;
+use crate::base::redacted::Redacted;
+
+pub const HOST: Host = Host {
+    name: "claude-code",
+    title: "Claude Code",
+    resume: "claude --resume",
+    setup: Setup {
+        folder: |home| host::folder_from("CLAUDE_CONFIG_DIR", home.join(".claude")),
+        file: "settings.json",
+        method: Method::Hooks { events: EVENTS, timeout: 3, trust_file: None },
+        mcp: Mcp {
+            file: |home| host::folder_from("CLAUDE_CONFIG_DIR", home.into()).join(".claude.json"),
+            table: "mcpServers",
+            entry: host::command_and_args,
+        },
+        next_step: "Start a new Claude Code session, and follow it with `turnline list --watch`.",
+    },
+    turn_member: "prompt_id",
+    read,
+    own_paths: &["/.claude/plans/", "/.claude/projects/", "/.claude/agent-memory"],
+    print_notes: host::additional_context,
+    transcript: Some(Transcript { files: transcript_files, read_line }),
+    status_file: Some(StatusFile { path: status_path, read: read_status }),
+};
+
+const EVENTS: &[Subscription] = &[
+    // A resumed session still has the notes that it started with.
+    Subscription { event: "SessionStart", matcher: Some("startup|clear|compact") },
+    Subscription::to("UserPromptSubmit"),
+    Subscription::to("MessageDisplay"),
+    Subscription::to("PreToolUse"),
+    Subscription::to("PermissionRequest"),
+    Subscription::to("PostToolUse"),
+    Subscription::to("PostToolUseFailure"),
+    Subscription::to("PostToolBatch"),
+    Subscription::to("Elicitation"),
+    Subscription::to("ElicitationResult"),
+    Subscription::to("SubagentStart"),
+    Subscription::to("Stop"),
+    Subscription::to("StopFailure"),
+    Subscription::to("Interrupt"),
+    Subscription::to("SessionEnd"),
+];
 const ASK_TOOL: &str = "AskUserQuestion";
 const PLAN_TOOL: &str = "ExitPlanMode";
-const WRITE_TOOLS: [&str; 4] = ["Write", "Edit", "MultiEdit", "NotebookEdit"];
 /// A `shell` or `monitor` task may never exit, so only these keep a turn open.
 const AWAITED_TASKS: [&str; 2] = ["subagent", "workflow"];
 
-pub fn read(name: &str, fields: &mut Fields) -> Option<What> {
-    Some(match name {
-        "UserPromptSubmit" => {
-            let text = fields.text("prompt");
-            let notifies = text.as_ref().is_some_and(|text| text.trim_start().starts_with("<task-notification>"));
-            let by_machine = notifies || fields.word("source").is_some_and(|source| source == "system");
-            let title = fields.text("session_title").and_then(|title| text::one_line(&title, TITLE_CHARS_MAX));
-            What::Prompt { text, by_machine, title }
-        }
-        "MessageDisplay" => What::Text {
-            message_id: fields.id("message_id"),
-            index: fields.number("index", 1e9).map_or(-1, |index| index as i64),
-            delta: fields.verbatim("delta").unwrap_or_default(),
+fn read(name: &str, payload: &Json) -> Vec<HookEvent> {
+    let input = payload.get("tool_input");
+    let elicitation_id = || payload.get("elicitation_id").id().or_else(|| payload.get("mcp_server_name").id());
+    let event = match name {
+        "SessionStart" if payload.get("source").word() != "resume" => HookEvent::WantsNotes,
+        "UserPromptSubmit" => return prompt(payload),
+        "MessageDisplay" => HookEvent::Text {
+            message_id: payload.get("message_id").id(),
+            index: payload.get("index").whole(),
+            delta: payload.keep(&payload.get("delta").word()),
+            is_last: payload.get("final").is_true() || !payload.get("final").exists(),
         },
         "PreToolUse" => {
-            let call = call(fields);
-            let question = (call.name == ASK_TOOL).then(|| question(fields));
-            What::ToolBegins { call, narration: input_text(fields, "description"), question }
+            let call = call(payload, &input.canonical());
+            let wait = (call.name.as_str() == ASK_TOOL).then(|| reading::question(&input));
+            HookEvent::CallBegins { call, description: input.get("description").text(), wait, implies_refusal: false }
         }
-        "PermissionRequest" => permission(fields),
-        "PostToolUse" | "PostToolUseFailure" => tool_ends(fields, name == "PostToolUse"),
+        "PermissionRequest" => {
+            let call = call(payload, &input.canonical());
+            let wait = match call.name.as_str() {
+                ASK_TOOL => reading::question(&input),
+                PLAN_TOOL => Wait { kind: WaitKind::Review, text: None },
+                _ => reading::approval(&call, input.get("description").text()),
+            };
+            HookEvent::Permission { call: Some(call), wait, is_watched: false }
+        }
+        "PostToolUse" | "PostToolUseFailure" => HookEvent::CallEnds {
+            call: ended_call(payload),
+            is_ok: name == "PostToolUse",
+            ran_ms: payload.get("duration_ms").whole(),
+        },
         "PostToolBatch" => {
-            let ids = fields.list("tool_calls", |call| call.id("tool_use_id")).unwrap_or_default();
-            What::BatchEnds(ids.into_iter().flatten().collect())
+            let calls = payload.get("tool_calls").items();
+            HookEvent::CallsSettle { call_ids: calls.iter().filter_map(|call| call.get("tool_use_id").id()).collect() }
         }
-        "Elicitation" => What::Asked { id: elicitation_id(fields), text: wait_text(fields.text("message")) },
-        "ElicitationResult" => What::Answered { id: elicitation_id(fields) },
+        "Elicitation" => {
+            let wait = Wait { kind: WaitKind::Question, text: payload.get("message").text() };
+            HookEvent::WaitOpens { wait_id: elicitation_id(), wait }
+        }
+        "ElicitationResult" => HookEvent::WaitCloses { wait_id: elicitation_id(), kind: WaitKind::Question },
+        "SubagentStart" => HookEvent::AgentStarts,
         "Stop" => {
-            let tasks = fields.list("background_tasks", |task| task.word("type")).unwrap_or_default();
-            if tasks.iter().flatten().any(|kind| AWAITED_TASKS.contains(&&**kind)) {
-                return Some(What::Continues);
-            }
-            What::Ends { state: Ending::Finished, answer: fields.text("last_assistant_message"), error: None }
+            let tasks = payload.get("background_tasks").items();
+            let works_on = tasks.iter().any(|task| AWAITED_TASKS.contains(&&*task.get("type").word()));
+            let background = if works_on { Background::Reported } else { Background::Nothing };
+            HookEvent::Stops { answer: payload.get("last_assistant_message").text(), background }
         }
-        "StopFailure" => {
-            let parts: Vec<_> =
-                ["error", "last_assistant_message"].iter().filter_map(|name| fields.text(name)).collect();
-            What::Ends {
-                state: Ending::Failed,
-                answer: None,
-                error: text::one_line(&parts.join(": "), ERROR_CHARS_MAX),
-            }
-        }
-        _ => return None,
-    })
-}
-
-fn call(fields: &mut Fields) -> Call {
-    let input = canonical_input(fields);
-    Call::read(fields, &input)
-}
-
-fn path(fields: &mut Fields) -> Option<String> {
-    fields.object("tool_input", |input| {
-        events::path(input, "file_path").or_else(|| events::path(input, "notebook_path"))
-    })?
-}
-
-fn elicitation_id(fields: &mut Fields) -> Option<String> {
-    fields.id("elicitation_id").or_else(|| fields.id("mcp_server_name"))
-}
-
-/// The text names the tool and its stated purpose or file. A command is tool input, which is never stored.
-fn permission(fields: &mut Fields) -> What {
-    let call = call(fields);
-    let (kind, text) = match call.name.as_str() {
-        ASK_TOOL => (WaitKind::Question, question(fields)),
-        PLAN_TOOL => (WaitKind::Review, None),
-        tool => {
-            let subject = input_text(fields, "description").or_else(|| Some(file_name(&path(fields)?).into()));
-            let subject = subject.map(|subject| format!(": {subject}")).unwrap_or_default();
-            (WaitKind::Approval, wait_text(Some(format!("{tool}{subject}"))))
-        }
+        // The message is the error in words, and `error` is only its class.
+        "StopFailure" => HookEvent::Fails {
+            error: payload.get("last_assistant_message").error_message().or_else(|| payload.get("error").text()),
+        },
+        "Interrupt" => HookEvent::Cancelled { by_refusal: payload.get("reason").word() == "permission_denied" },
+        "SessionEnd" => HookEvent::SessionEnds,
+        _ => return Vec::new(),
     };
-    What::Permission { call, kind, text }
+    vec![event]
 }
 
-fn tool_ends(fields: &mut Fields, ok: bool) -> What {
-    // The result is matched by id, so the input, which may be a whole file, need not be read again.
-    let call = if fields.id("tool_use_id").is_some() { Call::read(fields, "") } else { call(fields) };
-    let writes = WRITE_TOOLS.contains(&call.name.as_str())
-        && fields.object("tool_response", |response| response.flag("staged")).flatten() != Some(true);
-    let written = Vec::from_iter(writes.then(|| path(fields)));
-    What::ToolEnds { call, ok, duration_ms: fields.number("duration_ms", 1e12).unwrap_or(0.0) as i64, written }
+fn prompt(payload: &Json) -> Vec<HookEvent> {
+    let author = if payload.get("source").word() == "system" { Author::Machine } else { Author::Person };
+    let mut events = vec![HookEvent::Prompt { text: payload.get("prompt").text(), author }];
+    if let Some(text) = payload.get("session_title").text() {
+        events.push(HookEvent::Title { text });
+    }
+    events
+}
+
+fn call(payload: &Json, identity: &str) -> Call {
+    let kind = match &*payload.get("tool_name").word() {
+        "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => CallKind::Edit,
+        "Bash" | "PowerShell" => CallKind::Shell,
+        _ => CallKind::Other,
+    };
+    let input = payload.get("tool_input");
+    let path = input.get("file_path").text().or_else(|| input.get("notebook_path").text());
+    reading::call(payload, kind, identity, Vec::from_iter(path))
+}
+
+fn ended_call(payload: &Json) -> Call {
+    // A result is matched by its id, so its input, which may be a whole file, need not be compared.
+    let has_id = payload.get("tool_use_id").exists();
+    let mut call = if has_id { call(payload, "") } else { call(payload, &payload.get("tool_input").canonical()) };
+    if call.kind == CallKind::Edit {
+        let is_staged = payload.get("tool_response").get("staged").is_true();
+        if is_staged || call.paths.iter().any(|path| is_in_own_folder(path, payload)) {
+            call.kind = CallKind::OwnEdit;
+        }
+    }
+    call
+}
+
+/// `CLAUDE_CONFIG_DIR` moves the plans and the memory away from `.claude`, along with the transcripts.
+fn is_in_own_folder(path: &str, payload: &Json) -> bool {
+    let transcript = payload.get("transcript_path").word();
+    let Some(folder) = settings_folder(Path::new(&*transcript)) else { return false };
+    ["plans", "projects"].iter().any(|own| Path::new(path).starts_with(folder.join(own)))
+}
+
+/// A transcript is `FOLDER/projects/PROJECT/SESSION.jsonl`.
+fn settings_folder(transcript: &Path) -> Option<&Path> {
+    transcript.ancestors().nth(2).filter(|projects| projects.ends_with("projects"))?.parent()
+}
+
+fn transcript_files(transcript: &Path, agent: Option<&Agent>) -> Vec<PathBuf> {
+    match agent {
+        Some(agent) => vec![transcript.with_extension("").join(format!("subagents/agent-{}.jsonl", &*agent.id))],
+        None => vec![transcript.into()],
+    }
+}
+
+fn read_line(line: &Json, reader: &mut Reader) -> Vec<Finding> {
+    let event = match &*line.get("type").word() {
+        "user" if reader.agent.is_none() => {
+            reader.turn_id = line.get("promptId").id().or(reader.turn_id.take());
+            shell_command(line)
+        }
+        "assistant" => usage(&line.get("message"), reader),
+        "cost-state" => cost(line, reader),
+        "custom-title" => {
+            reader.has_persons_title = true;
+            line.get("customTitle").text().map(|text| HookEvent::Title { text })
+        }
+        "ai-title" if !reader.has_persons_title => line.get("aiTitle").text().map(|text| HookEvent::Title { text }),
+        _ => None,
+    };
+    Vec::from_iter(event.map(Finding::Event))
+}
+
+/// A `!` command fires no hook of its own.
+fn shell_command(line: &Json) -> Option<HookEvent> {
+    let content = line.get("message").get("content").word();
+    let command = content.strip_prefix("<bash-input>")?.strip_suffix("</bash-input>")?;
+    let text: Redacted = line.keep(&format!("! {}", command.trim()));
+    Some(HookEvent::Prompt { text: Some(text), author: Author::Shell })
+}
+
+/// Each block of a message is a line with the message's usage so far, so only the growth is reported.
+fn usage(message: &Json, reader: &mut Reader) -> Option<HookEvent> {
+    let counts = message.get("usage");
+    let cached_tokens = reading::tokens(&counts.get("cache_read_input_tokens"));
+    let uncached = ["input_tokens", "cache_creation_input_tokens"].map(|name| reading::tokens(&counts.get(name)));
+    let total = Usage {
+        key: digest(&[&message.get("id").id()?]),
+        model: message.get("model").text(),
+        input_tokens: uncached.into_iter().fold(cached_tokens, u32::saturating_add),
+        output_tokens: reading::tokens(&counts.get("output_tokens")),
+        cached_tokens,
+        cost_nano_usd: None,
+    };
+    reading::growth(total, &mut reader.counted).map(HookEvent::Usage)
+}
+
+/// The cost is written for the whole session, when the program exits.
+fn cost(line: &Json, reader: &mut Reader) -> Option<HookEvent> {
+    let total = reading::nano_usd(&line.get("totalCostUSD"))?;
+    let added = total.checked_sub(reader.counted_nano_usd).filter(|added| *added > 0)?;
+    reader.counted_nano_usd = total;
+    let key = digest(&["cost", &total.to_string()]);
+    Some(HookEvent::Usage(Usage { key, cost_nano_usd: Some(added), ..Usage::default() }))
+}
+
+fn status_path(transcript: &Path, pid: u32) -> Option<PathBuf> {
+    Some(settings_folder(transcript)?.join(format!("sessions/{pid}.json")))
+}
+
+fn read_status(file: &Json, session_id: &str) -> Option<Status> {
+    if file.get("sessionId").word() != session_id {
+        return None;
+    }
+    let activity = match &*file.get("status").word() {
+        "busy" => Activity::Busy,
+        "waiting" => Activity::Waiting,
+        "idle" => Activity::Idle,
+        _ => return None,
+    };
+    Some(Status { activity, since: file.get("statusUpdatedAt").time()? })
 }

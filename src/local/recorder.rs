@@ -1,0 +1,118 @@
+//! What `turnline hook` does while the agent waits: it notes the payload in the spool, and leaves the rest to the sender.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::process::Process;
+use super::project::{self, OFF_VARIABLE, WorkTree};
+use super::record::Record;
+use super::spool::{Address, Spool};
+use super::{folders, notes, sender};
+use crate::base::digest::digest;
+use crate::base::redacted::Redacted;
+use crate::base::time::Instant;
+use crate::hosts::{HookEvent, Host, HostId, Json, Report, directory_id};
+
+/// Hosts name the session's own folder in these, while `cwd` follows the agent wherever it goes.
+const PROJECT_VARIABLES: [&str; 2] = ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"];
+
+pub struct Recorder {
+    pub host: &'static Host,
+    pub address: Address,
+    pub project_id: Option<HostId>,
+    pub user_id: Option<HostId>,
+    pub process: Option<Process>,
+    /// When the hook began.
+    pub at: Instant,
+}
+
+impl Recorder {
+    /// Returns what the hook must print, which is nothing unless notes are due.
+    pub fn record(&self, payload: &str) -> Result<String> {
+        let payload = Json::plain(payload);
+        let session_id = payload.get("session_id").id().context("the payload is not JSON with a session_id")?;
+        let cwd = match payload.get("cwd").text() {
+            Some(cwd) => PathBuf::from(cwd.as_str()),
+            None => std::env::current_dir()?,
+        };
+        if is_off(&cwd) {
+            return Ok(String::new());
+        }
+        let spool = Spool::open(&self.address)?;
+        // The time of this file is what `turnline doctor` shows.
+        fs::write(fired_path(&folders::state()?, self.host), "")?;
+
+        let records = self.records(&payload, &session_id, &cwd);
+        let Some(first) = records.first() else { return Ok(String::new()) };
+        let lines = records.iter().map(serde_json::to_string).collect::<Result<Vec<_>, _>>()?;
+        let added = spool.add_lines(&spool.inbox, &lines);
+        // Only the sender can make room, so it is started even if the lines found none.
+        sender::wake_for(&spool, &self.address);
+        added?;
+
+        if !are_notes_due(&spool, &first.report) {
+            return Ok(String::new());
+        }
+        let notes = notes::for_session(&spool, &self.address, &first.report);
+        if notes.trim().is_empty() {
+            return Ok(String::new());
+        }
+        Ok((self.host.print_notes)(&payload.get("hook_event_name").word(), &notes))
+    }
+
+    fn records(&self, payload: &Json, session_id: &HostId, cwd: &Path) -> Vec<Record> {
+        let mut place = self.host.place(session_id, Some(Redacted::trusted(cwd.to_string_lossy())));
+        place.branch = WorkTree::around(cwd).and_then(|tree| tree.branch()).map(Redacted::trusted);
+        let directory = directory_id(&project::of(cwd));
+        let transcript = payload.get("transcript_path").text().map(|path| PathBuf::from(path.as_str()));
+        let mut records = Vec::new();
+        for hook in self.host.hooks(payload) {
+            let report = Report {
+                session_id: session_id.clone(),
+                at: Some(self.at),
+                serial: None,
+                is_watched: false,
+                project_id: self.project_id.clone(),
+                user_id: self.user_id.clone(),
+                directory: directory.clone(),
+                place: Some(place.clone()),
+                hook,
+            };
+            let host = self.host.name.into();
+            records.push(Record { host, report, transcript: transcript.clone(), process: self.process });
+        }
+        records
+    }
+}
+
+pub fn fired_path(state: &Path, host: &Host) -> PathBuf {
+    state.join(format!("{}.fired", host.name))
+}
+
+pub fn is_off(cwd: &Path) -> bool {
+    let variable = std::env::var(OFF_VARIABLE).unwrap_or_default().trim().to_ascii_lowercase();
+    let mut projects = PROJECT_VARIABLES.iter().filter_map(std::env::var_os);
+    !matches!(variable.as_str(), "" | "0" | "false" | "no")
+        || project::is_off(cwd)
+        || projects.any(|folder| project::is_off(Path::new(&folder)))
+}
+
+/// A host that takes no notes while it compacts gets them with the next prompt. A file remembers that they are owed.
+fn are_notes_due(spool: &Spool, report: &Report) -> bool {
+    let owed = spool.path(&format!("owed-{:016x}", digest(&[&report.session_id])));
+    match report.hook.event {
+        HookEvent::WantsNotes => true,
+        HookEvent::Prompt { .. } => fs::remove_file(owed).is_ok(),
+        HookEvent::Compacts => {
+            fs::write(owed, "").ok();
+            false
+        }
+        HookEvent::SessionEnds => {
+            fs::remove_file(owed).ok();
+            false
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,15 @@
+//! Adds to a session's hooks what only the agent's machine can tell: from its process, its transcript and git.
+//!
+//! None of these is needed. Whatever is missing or has changed its shape tells nothing, and the hooks go on alone.
+
+mod complete;
+mod git;
+mod observer;
+mod session;
+mod shell_files;
+mod tail;
+#[cfg(test)]
+mod tests;
+mod turn;
+
+pub use observer::Observer;
