@@ -116,8 +116,10 @@ fn read(name: &str, payload: &Json) -> Vec<HookEvent> {
 }
 
 fn prompt(payload: &Json) -> Vec<HookEvent> {
-    let author = if payload.get("source").word() == "system" { Author::Machine } else { Author::Person };
-    let mut events = vec![HookEvent::Prompt { text: payload.get("prompt").text(), author }];
+    let text = payload.get("prompt").text();
+    let notifies = text.as_ref().is_some_and(|text| text.trim_start().starts_with("<task-notification>"));
+    let author = if notifies || payload.get("source").word() == "system" { Author::Machine } else { Author::Person };
+    let mut events = vec![HookEvent::Prompt { text, author }];
     if let Some(text) = payload.get("session_title").text() {
         events.push(HookEvent::Title { text });
     }

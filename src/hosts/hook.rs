@@ -11,6 +11,7 @@ use serde_with::skip_serializing_none;
 use crate::base::digest::digest;
 use crate::base::id::{ID_RULE, is_id};
 use crate::base::redacted::Redacted;
+use crate::domain::event;
 
 /// Enough to recognise a command by, and a bound on what a long script adds to the spool.
 const COMMAND_WORDS_MAX: usize = 200;
@@ -260,6 +261,16 @@ pub enum WaitKind {
     Question,
     Approval,
     Review,
+}
+
+impl From<WaitKind> for event::WaitKind {
+    fn from(kind: WaitKind) -> Self {
+        match kind {
+            WaitKind::Question => Self::Question,
+            WaitKind::Approval => Self::Approval,
+            WaitKind::Review => Self::Review,
+        }
+    }
 }
 
 /// What one call of the model used. `input_tokens` includes `cached_tokens`.
