@@ -10,6 +10,7 @@ use reqwest::Url;
 
 use crate::base::id::{ID_CHARS_MAX, Id};
 use crate::config::{self, Settings, Sources};
+use crate::local::Address;
 use crate::local::client::{self, Client, TOKEN_VARIABLE, URL_DEFAULT};
 
 // The flags of a command that reads the service's settings.
@@ -74,6 +75,10 @@ impl Service {
 
     pub fn base(&self) -> Result<Url> {
         client::base_url(&self.url)
+    }
+
+    pub fn address(&self) -> Result<Address> {
+        Ok(Address { base: self.base()?, token: self.token().map(String::from) })
     }
 
     pub fn client(&self) -> Result<Client> {

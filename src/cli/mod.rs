@@ -2,8 +2,12 @@
 
 mod database;
 mod flags;
+mod hook;
+mod hooks;
 mod list;
 mod phrases;
+mod program;
+mod service;
 mod show;
 mod stats;
 mod table;
@@ -46,6 +50,11 @@ enum Command {
     Stats(stats::Stats),
     Backup(database::Backup),
     Copy(database::Copy),
+    Hooks(hooks::Hooks),
+    Hook(hook::Hook),
+    #[command(hide = true)]
+    HookSender(hook::Sender),
+    Service(service::Service),
     #[command(subcommand)]
     Token(token::Token),
     /// Print a shell's completion script
@@ -76,6 +85,10 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Stats(command) => block_on(command.run()),
         Command::Backup(command) => block_on(command.run()),
         Command::Copy(command) => block_on(command.run()),
+        Command::Hooks(command) => command.run().map(Termination::report),
+        Command::Hook(command) => Ok(command.run()),
+        Command::HookSender(command) => command.run().map(Termination::report),
+        Command::Service(command) => command.run().map(Termination::report),
         Command::Token(command) => command.run().map(Termination::report),
         Command::Completions { shell } => print_completions(shell).map(Termination::report),
     }

@@ -18,6 +18,7 @@ pub const HOST: Host = Host {
     setup: Setup {
         folder: |home| host::folder_from("CLAUDE_CONFIG_DIR", home.join(".claude")),
         file: "settings.json",
+        allows_comments: false,
         method: Method::Hooks { events: EVENTS, timeout: 3, trust_file: None },
         mcp: Mcp {
             file: |home| host::folder_from("CLAUDE_CONFIG_DIR", home.into()).join(".claude.json"),

@@ -18,6 +18,7 @@ pub const HOST: Host = Host {
     setup: Setup {
         folder,
         file: "hooks.json",
+        allows_comments: false,
         // Codex allows its `Interrupt` and `SessionEnd` hooks no more than 3 s.
         method: Method::Hooks { events: EVENTS, timeout: 3, trust_file: Some("config.toml") },
         mcp: Mcp { file: |home| folder(home).join("config.toml"), table: "mcp_servers", entry: mcp_entry },

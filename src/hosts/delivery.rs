@@ -17,7 +17,10 @@ use crate::domain::fold::{Translate, Translation};
 use crate::domain::owner::Owner;
 use crate::domain::turn::files::PATH_CHARS_MAX;
 use crate::domain::words::request;
-use crate::wire::input::limits::{ERROR_CHARS_MAX, NAME_CHARS_MAX, REPLY_CHARS_MAX, TITLE_CHARS_MAX, WAIT_CHARS_MAX};
+use crate::wire::input::fields::NAME_CHARS_MAX;
+use crate::wire::input::limits::{DESCRIPTION_CHARS_MAX, ERROR_CHARS_MAX, REPLY_CHARS_MAX, WAIT_CHARS_MAX};
+
+const TITLE_CHARS_MAX: usize = 500;
 
 pub struct Delivery {
     pub conversation_id: ConversationId,
@@ -79,7 +82,7 @@ fn fit(hook: &mut Hook, secrets: &Secrets) {
         HookEvent::Text { delta: text, .. } | HookEvent::Narration { text } => *text = text.clip(REPLY_CHARS_MAX),
         HookEvent::CallBegins { call, description, wait, .. } => {
             fit_call(call);
-            optional_line(description, WAIT_CHARS_MAX);
+            optional_line(description, DESCRIPTION_CHARS_MAX);
             if let Some(wait) = wait {
                 optional_line(&mut wait.text, WAIT_CHARS_MAX);
             }

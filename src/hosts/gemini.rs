@@ -18,6 +18,7 @@ pub const HOST: Host = Host {
     setup: Setup {
         folder,
         file: "settings.json",
+        allows_comments: true,
         method: Method::Hooks { events: EVENTS, timeout: 3000, trust_file: None },
         mcp: Mcp { file: |home| folder(home).join("settings.json"), table: "mcpServers", entry: mcp_entry },
         next_step: "Start a new Gemini CLI session, and follow it with `turnline list --watch`.",

@@ -169,10 +169,8 @@ pub enum HookEvent {
 impl HookEvent {
     /// Whether it shows that the agent is at work, so that there is a turn even if its prompt was missed.
     pub fn proves_a_turn(&self) -> bool {
-        let goes_on = matches!(
-            self,
-            Self::Prompt { .. } | Self::Text { .. } | Self::CallEnds { .. } | Self::CallsSettle { .. }
-        );
+        let goes_on =
+            matches!(self, Self::Prompt { .. } | Self::Text { .. } | Self::CallEnds { .. } | Self::CallsSettle { .. });
         goes_on || self.begins_work() || self.ends_a_turn() || matches!(self, Self::WaitCloses { .. })
     }
 

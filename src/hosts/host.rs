@@ -35,6 +35,8 @@ pub struct Setup {
     pub folder: fn(&Path) -> PathBuf,
     /// Within that folder.
     pub file: &'static str,
+    /// Whether its JSON settings may hold comments.
+    pub allows_comments: bool,
     pub method: Method,
     pub mcp: Mcp,
     /// What the person has to do once it is installed.

@@ -15,6 +15,8 @@ use crate::domain::owner::Owner;
 pub struct Outlet<'a> {
     /// Dates the events that follow. `None` takes the time of receipt.
     pub at: Option<Instant>,
+    /// The attempt that the events name.
+    pub attempt: Option<u32>,
     conversation_id: &'a ConversationId,
     owner: &'a Owner,
     stored: Option<&'a Conversation>,
@@ -24,7 +26,7 @@ pub struct Outlet<'a> {
 
 impl<'a> Outlet<'a> {
     pub fn new(conversation_id: &'a ConversationId, owner: &'a Owner, stored: Option<&'a Conversation>) -> Self {
-        Self { at: None, conversation_id, owner, stored, events: Vec::new(), started: Vec::new() }
+        Self { at: None, attempt: None, conversation_id, owner, stored, events: Vec::new(), started: Vec::new() }
     }
 
     /// Lets an adapter work on the state that it keeps under `key`. What other adapters keep stays as it is.
@@ -64,7 +66,7 @@ impl<'a> Outlet<'a> {
     }
 
     pub fn act(&mut self, turn_id: &TurnId, action: Action) {
-        self.push(Body::Turn(TurnEvent { turn_id: turn_id.clone(), attempt: None, action }));
+        self.push(Body::Turn(TurnEvent { turn_id: turn_id.clone(), attempt: self.attempt, action }));
     }
 
     pub fn act_at(&mut self, at: Instant, turn_id: &TurnId, action: Action) {
@@ -83,6 +85,18 @@ impl<'a> Outlet<'a> {
         self.act_at(last_heard_at, turn_id, Action::Recover(None));
         let end = End { state: Ending::Cancelled, ..End::default() };
         self.act_at(last_heard_at, turn_id, Action::End(Box::new(end)));
+    }
+
+    pub fn event_count(&self) -> usize {
+        self.events.len()
+    }
+
+    pub fn has_conversation(&self) -> bool {
+        self.stored.is_some()
+    }
+
+    pub fn stored_metadata(&self) -> Option<&Map<String, Value>> {
+        self.stored.map(|stored| &stored.row.metadata)
     }
 
     /// Whether a turn was live before this translation, or was started by it.

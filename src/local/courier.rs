@@ -41,7 +41,8 @@ pub async fn deliver(spool: &Spool, client: &Client) -> Result<Vec<Report>> {
     let result = deliver_taken(spool, client, &mut health).await;
     if let Err(error) = &result {
         health.trouble = Some(format!("{error:#}"));
-        health.is_unauthorized = matches!(client::status(error), Some(StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN));
+        health.is_unauthorized =
+            matches!(client::status(error), Some(StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN));
     }
     if health != before {
         spool.set_health(&health)?;
@@ -136,4 +137,75 @@ async fn probe(client: &Client, like: &Parcel) -> Result<()> {
 async fn post_json(client: &Client, route: &str, body: &serde_json::Value) -> Result<()> {
     client.call::<serde_json::Map<_, _>>(client.request(Method::POST, &[route]).json(body)).await?;
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+    use wiremock::matchers::{any, body_string_contains};
+    use wiremock::{Mock, MockServer, ResponseTemplate};
+
+    use super::*;
+    use crate::local::spool::Address;
+
+    struct Setting {
+        server: MockServer,
+        spool: Spool,
+        client: Client,
+        _folder: tempfile::TempDir,
+    }
+
+    /// A spool with one report for each of these sessions, and a service that answers everything with `status`.
+    async fn setting(session_ids: &[&str], status: u16) -> Setting {
+        let server = MockServer::start().await;
+        Mock::given(any()).respond_with(ResponseTemplate::new(status).set_body_json(json!({}))).mount(&server).await;
+        let folder = tempfile::tempdir().unwrap();
+        let address = Address { base: server.uri().parse().unwrap(), token: None };
+        let spool = Spool::open_under(folder.path(), &address).unwrap();
+        for session_id in session_ids {
+            let report = json!({"session_id": session_id, "hook": {"event": {"type": "alive"}}});
+            spool.outbox.add(&[json!({"report": report}).to_string()]).unwrap();
+        }
+        Setting { server, spool, client: address.client().unwrap(), _folder: folder }
+    }
+
+    /// The sessions of the reports in each request.
+    async fn requests(server: &MockServer) -> Value {
+        let mut requests = Vec::new();
+        for request in server.received_requests().await.unwrap() {
+            let reports: Vec<Value> = request.body_json().unwrap();
+            requests.push(Value::from_iter(reports.iter().map(|report| report["session_id"].clone())));
+        }
+        requests.into()
+    }
+
+    #[tokio::test]
+    async fn a_refused_report_is_set_aside_and_the_rest_go_on_in_order() {
+        let Setting { server, spool, client, _folder } = setting(&["a", "bad", "c"], 200).await;
+        let refusal = ResponseTemplate::new(422).set_body_json(json!({"detail": "it is no report"}));
+        Mock::given(body_string_contains("bad")).respond_with(refusal).with_priority(1).mount(&server).await;
+        deliver(&spool, &client).await.unwrap();
+        assert_eq!(requests(&server).await, json!([["a", "bad", "c"], [], ["a"], ["bad"], [], ["c"]]));
+        assert_eq!((spool.waiting_count(), spool.refused_count()), (0, 1));
+        assert!(spool.health().last_refusal.unwrap().contains("it is no report"));
+    }
+
+    #[tokio::test]
+    async fn nothing_is_dropped_while_the_service_or_the_token_is_at_fault() {
+        for status in [401, 404, 500, 503] {
+            let Setting { spool, client, server: _server, _folder } = setting(&["a", "b"], status).await;
+            assert!(deliver(&spool, &client).await.is_err());
+            assert_eq!((spool.waiting_count(), spool.refused_count()), (2, 0), "{status}");
+            assert_eq!(spool.health().is_unauthorized, status == 401);
+        }
+    }
+
+    #[tokio::test]
+    async fn a_torn_line_is_skipped_and_two_senders_deliver_the_rest_once() {
+        let Setting { server, spool, client, _folder } = setting(&["a", "b"], 200).await;
+        spool.outbox.add(&[r#"{"report": {"session_id": "to"#.into()]).unwrap();
+        let (first, second) = tokio::join!(deliver(&spool, &client), deliver(&spool, &client));
+        assert!(first.is_ok() && second.is_ok() && !spool.has_waiting());
+        assert_eq!(requests(&server).await, json!([["a", "b"]]));
+    }
 }

@@ -66,7 +66,11 @@ impl Queue {
 
     /// Forgets the lines that were taken, except for these.
     pub fn keep_only(&self, rest: &[String]) -> io::Result<()> {
-        if rest.is_empty() { folders::remove(&self.taken) } else { folders::replace(&self.taken, rest.join("\n").as_bytes()) }
+        if rest.is_empty() {
+            folders::remove(&self.taken)
+        } else {
+            folders::replace(&self.taken, rest.join("\n").as_bytes())
+        }
     }
 
     pub fn bytes(&self) -> u64 {

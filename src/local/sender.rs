@@ -92,7 +92,8 @@ pub fn run(address: &Address) -> Result<()> {
         let news = Notify::new();
         let stop = CancellationToken::new();
         let backlog_bytes = thread::scope(|scope| {
-            scope.spawn(|| runtime.block_on(stop.run_until_cancelled(deliver_for_ever(&spool, &state, &client, &news))));
+            scope
+                .spawn(|| runtime.block_on(stop.run_until_cancelled(deliver_for_ever(&spool, &state, &client, &news))));
             let _stop_on_return = stop.drop_guard_ref();
             observe_until_idle(&spool, &news)
         })?;

@@ -42,7 +42,9 @@ impl Address {
 #[serde(rename_all = "snake_case")]
 pub enum Parcel {
     /// Native events. Each needs an `at` or an `event_id`, since it may be delivered twice.
-    Events { events: Vec<serde_json::Value> },
+    Events {
+        events: Vec<serde_json::Value>,
+    },
     Report(Box<Report>),
 }
 

@@ -15,31 +15,41 @@ pub struct SettingsFile {
     path: PathBuf,
     /// Where its links lead, whether or not a file is there.
     target: PathBuf,
-    existing: Option<(String, Metadata)>,
+    existing: Option<Existing>,
+}
+
+struct Existing {
+    text: String,
+    metadata: Metadata,
 }
 
 impl SettingsFile {
     pub fn read(path: &Path) -> Result<Self> {
         let path = std::path::absolute(path)?;
-        let hop = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
-        let target = std::iter::successors(hop(&path), hop).take(LINKS_MAX).last().unwrap_or_else(|| path.clone());
+        let mut target = path.clone();
+        for _ in 0..LINKS_MAX {
+            let Ok(link) = fs::read_link(&target) else { break };
+            target.pop();
+            target.push(link);
+        }
         let existing = match fs::read_to_string(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
-            text => Some((text.context("it cannot be read")?, fs::metadata(&path)?)),
+            text => Some(Existing { text: text.context("it cannot be read")?, metadata: fs::metadata(&path)? }),
         };
         Ok(Self { path, target, existing })
     }
 
     pub fn text(&self) -> &str {
-        self.existing.as_ref().map_or("", |(text, _)| text)
+        self.existing.as_ref().map_or("", |existing| &existing.text)
     }
 
     /// Returns the backup's path, if there was a file to back up.
     pub fn replace(&self, text: &str) -> Result<Option<PathBuf>> {
-        let is_locked = self.existing.as_ref().is_some_and(|(_, metadata)| metadata.permissions().readonly());
+        let is_locked = self.existing.as_ref().is_some_and(|existing| existing.metadata.permissions().readonly());
         ensure!(!is_locked, "it is read-only");
         let draft = self.draft(&self.target, text).context("cannot write in its folder")?;
-        let backup = self.existing.as_ref().map(|_| self.back_up()).transpose().context("cannot write a backup")?;
+        let backup =
+            if self.existing.is_some() { Some(self.back_up().context("cannot write a backup")?) } else { None };
         // A running host saves its settings too.
         ensure!(Self::read(&self.path)?.text() == self.text(), "another program changed it just now; try again");
         draft.persist(&self.target).map_err(|failure| failure.error).context("it cannot be replaced")?;
@@ -48,12 +58,14 @@ impl SettingsFile {
 
     /// Takes the first free number, so that no backup replaces another.
     fn back_up(&self) -> io::Result<PathBuf> {
-        let (mut draft, mut number) = (self.draft(&self.path, self.text())?, 1);
+        let mut draft = self.draft(&self.path, self.text())?;
+        let mut number = 1;
         loop {
             let path = self.path.with_added_extension(format!("turnline-{number}.bak"));
             match draft.persist_noclobber(&path) {
                 Err(taken) if taken.error.kind() == ErrorKind::AlreadyExists => {
-                    (draft, number) = (taken.file, number + 1)
+                    draft = taken.file;
+                    number += 1;
                 }
                 kept => return kept.map(|_| path).map_err(|failure| failure.error),
             }
@@ -66,7 +78,7 @@ impl SettingsFile {
         fs::create_dir_all(folder)?;
         let mut draft = NamedTempFile::new_in(folder)?;
         draft.write_all(text.as_bytes())?;
-        if let Some((_, metadata)) = &self.existing {
+        if let Some(Existing { metadata, .. }) = &self.existing {
             #[cfg(unix)]
             {
                 use std::os::unix::fs::{MetadataExt, fchown};

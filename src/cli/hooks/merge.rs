@@ -1,59 +1,129 @@
-//! Decides what changes in a host's settings: `hooks`, then an event, a list of groups, and each group's handlers.
+//! Decides what changes in a host's hook settings. They hold `hooks`, which has a list of groups for each event, and
+//! each group has a list of handlers.
 
 use anyhow::{Result, ensure};
+use jsonc_parser::cst::{CstArray, CstObject};
+use reqwest::Url;
 use serde_json::{Value, json};
 
-use super::document::Document;
-use super::handlers::{Entry, Host};
+use super::json_file::{self, JsonFile, input, member};
+use crate::hosts::{Host, Subscription};
 
-/// Makes `entries` the only hooks of turnline's in the document. Returns whether anything changed.
-pub fn apply(document: &mut Document, host: Host, entries: &[Entry]) -> Result<bool> {
-    let (before, hooks) = (document.text().to_owned(), document.get(&["hooks"]).unwrap_or_else(|| json!({})));
-    ensure!(hooks.is_object(), "its \"hooks\" must be an object");
+pub struct Entry {
+    pub subscription: &'static Subscription,
+    pub handler: Value,
+}
+
+impl Entry {
+    /// As an item of its event's list.
+    pub fn group(&self) -> Value {
+        match self.subscription.matcher {
+            Some(matcher) => json!({"matcher": matcher, "hooks": [self.handler]}),
+            None => json!({"hooks": [self.handler]}),
+        }
+    }
+}
+
+/// One of turnline's handlers in a file.
+pub struct Found {
+    pub event: String,
+    pub handler: Value,
+    matcher: Option<String>,
+    node: CstObject,
+    group: CstObject,
+    groups: CstArray,
+}
+
+/// Makes `entries` the only hooks of turnline's in the file.
+pub fn apply(file: &JsonFile, host: &Host, entries: &[Entry]) -> Result<()> {
+    let hooks = member(&file.object, "hooks");
+    ensure!(hooks.is_none_or(|hooks| hooks.object_value().is_some()), "its \"hooks\" must be an object");
     let mut missing: Vec<_> = entries.iter().collect();
-    // Backwards, so that a removal moves nothing that is still to be visited.
-    for (event, group_index, group) in groups(&hooks).into_iter().rev() {
-        let handlers = group["hooks"].as_array().map_or(&[][..], Vec::as_slice).iter().enumerate();
-        for (index, handler) in handlers.rev().filter(|(_, handler)| host.is_ours(handler)) {
-            let path = ["hooks", event, &group_index.to_string(), "hooks", &index.to_string()];
-            let fits = |entry: &&Entry| entry.event == event && entry.matcher == group["matcher"].as_str();
-            // In place, so that the user's own hooks keep their positions and their order around ours.
-            match missing.iter().position(fits).map(|position| missing.remove(position)) {
-                Some(entry) if entry.handler == *handler => {}
-                Some(entry) => document.set(&path, &entry.handler),
-                None => remove(document, &path),
+    let mut surplus = Vec::new();
+    for found in find(file, host) {
+        let fits = |entry: &&Entry| {
+            entry.subscription.event == found.event && entry.subscription.matcher == found.matcher.as_deref()
+        };
+        // A handler is changed in place, so that the person's own hooks keep their positions around it.
+        match missing.iter().position(fits).map(|index| missing.remove(index)) {
+            Some(entry) if entry.handler == found.handler => {}
+            Some(entry) => {
+                found.node.replace_with(input(&entry.handler));
             }
+            None => surplus.push(found),
         }
     }
     for entry in missing {
-        if document.get(&["hooks"]).is_none() {
-            document.append(&[], Some("hooks"), &json!({}));
-        }
-        match document.get(&["hooks", entry.event]) {
-            None => document.append(&["hooks"], Some(entry.event), &json!([entry.group()])),
-            Some(groups) => {
-                ensure!(groups.is_array(), "its \"hooks.{}\" must be a list", entry.event);
-                document.append(&["hooks", entry.event], None, &entry.group());
+        let hooks = json_file::object_or_new(&file.object, "hooks")?;
+        json_file::list_or_new(&hooks, entry.subscription.event)?.append(input(&entry.group()));
+    }
+    for found in surplus {
+        remove(found, file);
+    }
+    Ok(())
+}
+
+pub fn find(file: &JsonFile, host: &Host) -> Vec<Found> {
+    let mut found = Vec::new();
+    let Some(hooks) = member(&file.object, "hooks").and_then(|hooks| hooks.object_value()) else { return found };
+    for event in hooks.properties() {
+        let Some(groups) = event.array_value() else { continue };
+        for group in objects(&groups) {
+            let matcher = group.to_serde_value().unwrap_or_default()["matcher"].as_str().map(String::from);
+            for node in handlers(&group) {
+                let handler = node.to_serde_value().unwrap_or_default();
+                if is_current(&handler, host) || is_from_first_release(&handler, host) {
+                    let event = event.decoded_name().unwrap_or_default();
+                    let matcher = matcher.clone();
+                    found.push(Found { event, handler, matcher, node, group: group.clone(), groups: groups.clone() });
+                }
             }
         }
     }
-    Ok(document.text() != before)
+    found
 }
 
-fn groups(hooks: &Value) -> Vec<(&str, usize, &Value)> {
-    let lists = hooks.as_object().into_iter().flatten().filter_map(|(event, list)| Some((event, list.as_array()?)));
-    lists
-        .flat_map(|(event, list)| list.iter().enumerate().map(move |(index, group)| (&**event, index, group)))
-        .collect()
+fn objects(list: &CstArray) -> Vec<CstObject> {
+    list.elements().iter().filter_map(|item| item.as_object()).collect()
+}
+
+fn handlers(group: &CstObject) -> Vec<CstObject> {
+    member(group, "hooks").and_then(|handlers| handlers.array_value()).map_or(Vec::new(), |list| objects(&list))
 }
 
 /// Removes a handler, and then its group, its event and `hooks` for as long as that leaves them empty.
-fn remove(document: &mut Document, handler: &[&str; 5]) {
-    document.remove(handler);
-    for (contents, owner) in [(4, 3), (2, 2), (1, 1)] {
-        if !document.get(&handler[..contents]).is_some_and(|left| left == json!([]) || left == json!({})) {
-            return;
-        }
-        document.remove(&handler[..owner]);
+fn remove(found: Found, file: &JsonFile) {
+    found.node.remove();
+    if !handlers(&found.group).is_empty() {
+        return;
     }
+    found.group.remove();
+    let Some(hooks) = member(&file.object, "hooks") else { return };
+    let Some(events) = hooks.object_value() else { return };
+    if found.groups.elements().is_empty()
+        && let Some(event) = member(&events, &found.event)
+    {
+        event.remove();
+    }
+    if events.properties().is_empty() {
+        hooks.remove();
+    }
+}
+
+/// A handler is known by its shape, since the hosts' formats have no field for a mark of our own.
+pub fn is_current(handler: &Value, host: &Host) -> bool {
+    let command = handler["command"].as_str().unwrap_or_default();
+    let Some((program, arguments)) = command.split_once(&format!(" hook {}", host.name)) else { return false };
+    arguments.starts_with(" --url=") || program.ends_with("turnline")
+}
+
+/// Those posted straight to the service, and fetched notes with `turnline context`.
+fn is_from_first_release(handler: &Value, host: &Host) -> bool {
+    let route = format!("/v1/hooks/{}", host.name);
+    let is_route = |url: &str| Url::parse(url).is_ok_and(|url| url.path().ends_with(&route));
+    let command = handler["command"].as_str().and_then(|command| command.strip_suffix("|| true")).unwrap_or_default();
+    let last_word = command.split_whitespace().next_back().unwrap_or_default();
+    handler["url"].as_str().is_some_and(is_route)
+        || command.contains(" context --start-hook ")
+        || command.starts_with("curl ") && is_route(last_word.trim_matches(['\'', '"']))
 }

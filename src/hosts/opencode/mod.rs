@@ -15,6 +15,7 @@ pub const HOST: Host = Host {
     setup: Setup {
         folder,
         file: "plugins/turnline.js",
+        allows_comments: true,
         method: Method::Plugin { source: include_str!("plugin.js") },
         mcp: Mcp {
             file: |home| folder(home).join("opencode.json"),
@@ -86,7 +87,9 @@ fn usage(payload: &Json) -> Option<HookEvent> {
     let usage = Usage {
         key: digest(&[&payload.get("message_id").id()?]),
         model: payload.get("model").text(),
-        input_tokens: reading::tokens(&counts.get("input")).saturating_add(cached_tokens).saturating_add(written_tokens),
+        input_tokens: reading::tokens(&counts.get("input"))
+            .saturating_add(cached_tokens)
+            .saturating_add(written_tokens),
         output_tokens: reading::tokens(&counts.get("output")).saturating_add(reading::tokens(&counts.get("reasoning"))),
         cached_tokens,
         cost_nano_usd: reading::nano_usd(&payload.get("cost")).filter(|cost| *cost > 0),

@@ -181,7 +181,9 @@ impl Turns {
             }
             HookEvent::Idles if turn.has_ended => {}
             HookEvent::Idles if turn.stop.is_some() || turn.is_shell_command => turn.finish_as_stopped(step, outlet),
-            HookEvent::Idles => turn.end(End { state: Ending::Cancelled, ..End::default() }, WaitEnd::NOW, step, outlet),
+            HookEvent::Idles => {
+                turn.end(End { state: Ending::Cancelled, ..End::default() }, WaitEnd::NOW, step, outlet)
+            }
             _ => turn.work(step, outlet),
         }
         for write in turn::writes(event) {

@@ -96,4 +96,3 @@ fn drop_ignored_paths(call: &mut Call, cwd: &Path) {
         call.kind = CallKind::OwnEdit;
     }
 }
-

@@ -32,7 +32,9 @@ pub fn snapshot(root: &Path) -> Option<Snapshot> {
             Some('u') => 10,
             _ => continue,
         };
-        snapshot.dirty.extend(entry.splitn(fields_before_path + 1, ' ').nth(fields_before_path).map(|path| root.join(path)));
+        snapshot
+            .dirty
+            .extend(entry.splitn(fields_before_path + 1, ' ').nth(fields_before_path).map(|path| root.join(path)));
     }
     snapshot.deleted = snapshot.dirty.iter().filter(|path| !path.exists()).cloned().collect();
     Some(snapshot)

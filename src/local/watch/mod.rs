@@ -8,7 +8,7 @@ mod observer;
 mod session;
 mod shell_files;
 mod tail;
-#[cfg(test)]
+#[cfg(all(test, target_os = "linux"))]
 mod tests;
 mod turn;
 

@@ -20,6 +20,8 @@ use crate::local::record::Record;
 const TAILS_MAX: usize = 32;
 /// A longer gap between two looks at a live process is a sleep or a suspension, and is nobody's running time.
 const UNOBSERVED_MS: i64 = 30_000;
+/// A hook has exited by this time, even one that waited for notes.
+const HOOK_LIFE_MS: i64 = 700;
 /// A death is dated at the last look. That is its time only if the look is this recent.
 const DEATH_EXACT_MS: i64 = 2000;
 /// A host that has turned idle gets this long to say why.
@@ -169,9 +171,9 @@ impl Session {
     pub fn look_at_process(&mut self, now: Instant) -> bool {
         match self.process.map(Process::life) {
             Some(Life::Running) => {
-                self.is_agents_process = true;
+                self.is_agents_process |= now.ms_since(self.hook_at) > HOOK_LIFE_MS;
                 self.note_life(now);
-                true
+                self.is_agents_process
             }
             Some(Life::Gone) if self.is_agents_process => {
                 self.note_death(now);
@@ -233,7 +235,8 @@ impl Session {
     }
 
     pub fn read_status(&mut self, host: &Host) {
-        let (Some(format), Some(transcript), Some(process)) = (&host.status_file, &self.transcript, self.process) else {
+        let (Some(format), Some(transcript), Some(process)) = (&host.status_file, &self.transcript, self.process)
+        else {
             return;
         };
         let text = (format.path)(transcript, process.pid).and_then(|path| fs::read_to_string(path).ok());

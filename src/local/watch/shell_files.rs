@@ -77,12 +77,15 @@ impl ShellFiles {
         let Some(tree) = WorkTree::around(&self.spans[index].cwd) else { return Vec::new() };
         let candidates = self.candidates(session_id, tree.root);
         let span = &self.spans[index];
-        let is_its_own = |path: &PathBuf| changed_at(path).is_some_and(|at| span.covers(at) && !self.is_anothers(span, path, at));
+        let is_its_own =
+            |path: &PathBuf| changed_at(path).is_some_and(|at| span.covers(at) && !self.is_anothers(span, path, at));
         candidates.into_iter().filter(is_its_own).take(FILES_MAX).collect()
     }
 
     fn open_span(&self, session_id: &HostId, call: &Call) -> Option<usize> {
-        self.spans.iter().position(|span| span.ended_at.is_none() && span.session_id == *session_id && span.call.is(call))
+        self.spans
+            .iter()
+            .position(|span| span.ended_at.is_none() && span.session_id == *session_id && span.call.is(call))
     }
 
     fn candidates(&mut self, session_id: &HostId, root: PathBuf) -> BTreeSet<PathBuf> {
@@ -101,7 +104,8 @@ impl ShellFiles {
     }
 
     fn is_anothers(&self, span: &Span, path: &Path, changed_at: Instant) -> bool {
-        let mut rivals = self.spans.iter().filter(|rival| rival.session_id != span.session_id && rival.covers(changed_at));
+        let mut rivals =
+            self.spans.iter().filter(|rival| rival.session_id != span.session_id && rival.covers(changed_at));
         rivals.any(|rival| match rival.call.kind {
             CallKind::Shell => {
                 let shares_tree = WorkTree::around(&rival.cwd).is_some_and(|tree| path.starts_with(tree.root));

@@ -30,7 +30,11 @@ impl Tail {
     }
 
     /// Hands on what the new lines tell, with the time of each. Returns whether there were any.
-    pub fn read(&mut self, transcript: &Transcript, mut found: impl FnMut(Instant, &Reader, Finding)) -> io::Result<bool> {
+    pub fn read(
+        &mut self,
+        transcript: &Transcript,
+        mut found: impl FnMut(Instant, &Reader, Finding),
+    ) -> io::Result<bool> {
         let metadata = fs::metadata(&self.path)?;
         // Opening a pipe would block.
         if !metadata.is_file() || metadata.len() == self.offset {

@@ -99,6 +99,7 @@ impl Turn {
     fn end(&mut self) -> Vec<OpenCall> {
         self.is_live = false;
         self.ends_with_agents = false;
+        self.agents.clear();
         self.open_waits = 0;
         std::mem::take(&mut self.calls)
     }
