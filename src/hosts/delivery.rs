@@ -1,4 +1,4 @@
-//! A report on its way into the fold.
+//! A session's reports on their way into the fold.
 
 use std::fmt;
 use std::sync::Arc;
@@ -23,17 +23,19 @@ use crate::wire::input::limits::{DESCRIPTION_CHARS_MAX, ERROR_CHARS_MAX, REPLY_C
 const TITLE_CHARS_MAX: usize = 500;
 
 pub struct Delivery {
-    pub conversation_id: ConversationId,
+    conversation_id: ConversationId,
     owner: Owner,
-    report: Report,
+    reports: Vec<Report>,
     secrets: Arc<Secrets>,
 }
 
 impl Delivery {
     /// The work that grows with the size of a report is done here, where it holds up no other writer.
-    pub fn new(mut report: Report, owner: Owner, secrets: Arc<Secrets>) -> Self {
-        fit(&mut report.hook, &secrets);
-        Self { conversation_id: ConversationId::trusted(&*report.session_id), owner, report, secrets }
+    pub fn new(conversation_id: ConversationId, owner: Owner, mut reports: Vec<Report>, secrets: Arc<Secrets>) -> Self {
+        for report in &mut reports {
+            fit(&mut report.hook, &secrets);
+        }
+        Self { conversation_id, owner, reports, secrets }
     }
 }
 
@@ -45,14 +47,16 @@ impl Translate for Delivery {
     fn translate(&self, stored: Option<&Conversation>, now: Instant) -> Translation {
         let outlet = Outlet::new(&self.conversation_id, &self.owner, stored);
         outlet.translate("hook", |session: &mut Session, outlet| {
-            session.translate(&self.report, now, &self.secrets, outlet);
+            for report in &self.reports {
+ session.translate(report, now, &self.secrets, outlet);
+}
         })
     }
 }
 
 impl fmt::Debug for Delivery {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        self.report.fmt(formatter)
+        self.reports.fmt(formatter)
     }
 }
 

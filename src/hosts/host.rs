@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::hook::{Agent, CallKind, Hook, HookEvent, HostId, Usage};
 use super::json::Json;
-use super::report::Place;
+use super::report::{Place, Report, directory_id};
 use crate::base::redacted::Redacted;
 use crate::base::time::Instant;
 
@@ -161,10 +161,21 @@ impl Host {
         self.own_paths.iter().any(|part| path.contains(part))
     }
 
-    /// Without the branch, which only the agent's machine knows.
-    pub fn place(&self, session_id: &str, cwd: Option<Redacted>) -> Place {
-        let resume = Redacted::trusted(format!("{} {}", self.resume, shell_word(session_id)));
-        Place { host: Redacted::trusted(self.name), cwd, branch: None, resume }
+    /// A report with what the hook itself tells. The local client adds what only the agent's machine knows.
+    pub fn report(&self, session_id: HostId, at: Option<Instant>, hook: Hook) -> Report {
+        let resume = Redacted::trusted(format!("{} {}", self.resume, shell_word(&session_id)));
+        let place = Place { host: Redacted::trusted(self.name), cwd: hook.cwd.clone(), branch: None, resume };
+        Report {
+            session_id,
+            at,
+            serial: None,
+            is_watched: false,
+            project_id: None,
+            user_id: None,
+            directory: hook.cwd.as_deref().and_then(directory_id),
+            place: Some(place),
+            hook,
+        }
     }
 }
 

@@ -1,8 +1,7 @@
 //! Delivers a spool's outbox, in order. What cannot be delivered now stays; what never can is set aside.
 
 use anyhow::{Result, bail};
-use reqwest::{Method, StatusCode};
-use serde_json::json;
+use reqwest::{Method, RequestBuilder, StatusCode};
 
 use super::client::{self, Client};
 use super::queue::{Lock, Queue};
@@ -115,11 +114,12 @@ async fn post(client: &Client, batch: &[Parcel]) -> Result<()> {
     let mut reports = Vec::new();
     for parcel in batch {
         match parcel {
-            Parcel::Events { events } => return post_json(client, "events", &json!(events)).await,
+            Parcel::Events { events } => return call(client, client.request(Method::POST, &["events"]).json(events)).await,
             Parcel::Report(report) => reports.push(report),
         }
     }
-    post_json(client, "hooks", &json!({"sent_at": Clock::default().now(), "reports": reports})).await
+    let request = client.request(Method::POST, &["hooks"]).query(&[("sent_at", Clock::default().now())]);
+    call(client, request.json(&reports)).await
 }
 
 async fn probe(client: &Client, like: &Parcel) -> Result<()> {
@@ -134,8 +134,8 @@ async fn probe(client: &Client, like: &Parcel) -> Result<()> {
 }
 
 /// Only a JSON reply counts as delivery, since a captive portal answers 200 to anything.
-async fn post_json(client: &Client, route: &str, body: &serde_json::Value) -> Result<()> {
-    client.call::<serde_json::Map<_, _>>(client.request(Method::POST, &[route]).json(body)).await?;
+async fn call(client: &Client, request: RequestBuilder) -> Result<()> {
+    client.call::<serde_json::Map<_, _>>(request).await?;
     Ok(())
 }
 

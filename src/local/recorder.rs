@@ -63,23 +63,19 @@ impl Recorder {
     }
 
     fn records(&self, payload: &Json, session_id: &HostId, cwd: &Path) -> Vec<Record> {
-        let mut place = self.host.place(session_id, Some(Redacted::trusted(cwd.to_string_lossy())));
-        place.branch = WorkTree::around(cwd).and_then(|tree| tree.branch()).map(Redacted::trusted);
+        let branch = WorkTree::around(cwd).and_then(|tree| tree.branch()).map(Redacted::trusted);
         let directory = directory_id(&project::of(cwd));
         let transcript = payload.get("transcript_path").text().map(|path| PathBuf::from(path.as_str()));
         let mut records = Vec::new();
-        for hook in self.host.hooks(payload) {
-            let report = Report {
-                session_id: session_id.clone(),
-                at: Some(self.at),
-                serial: None,
-                is_watched: false,
-                project_id: self.project_id.clone(),
-                user_id: self.user_id.clone(),
-                directory: directory.clone(),
-                place: Some(place.clone()),
-                hook,
-            };
+        for mut hook in self.host.hooks(payload) {
+            hook.cwd = Some(Redacted::trusted(cwd.to_string_lossy()));
+            let mut report = self.host.report(session_id.clone(), Some(self.at), hook);
+            report.project_id.clone_from(&self.project_id);
+            report.user_id.clone_from(&self.user_id);
+            report.directory.clone_from(&directory);
+            if let Some(place) = &mut report.place {
+                place.branch.clone_from(&branch);
+            }
             let host = self.host.name.into();
             records.push(Record { host, report, transcript: transcript.clone(), process: self.process });
         }

@@ -1,4 +1,6 @@
 //! Tests of the `turnline` binary from outside: real processes, real sockets, real databases.
 #![cfg(unix)]
 
+mod hook;
+mod hooks;
 mod support;
