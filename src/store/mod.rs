@@ -17,3 +17,4 @@ pub use tables::message_reads::{MessageSpan, StoredMessage};
 pub use tables::reads::AccountTotals;
 pub use tables::tasks::{TaskFilter, TaskRecord};
 pub use tables::turn_reads::{ListedTurn, TurnRecord};
+pub use tables::tasks::TaskFilter;

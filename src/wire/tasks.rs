@@ -1,4 +1,4 @@
-//! Scheduled tasks: their schedules, their pings and the board that lists them.
+//! Scheduled tasks: their schedules, and the board that lists them.
 
 use std::borrow::Cow;
 
@@ -34,13 +34,36 @@ pub struct TasksQuery {
     pub project_id: Option<ProjectId>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct PingQuery {
-    /// The task's project. With it the task's row is `PROJECT:TASK`, and without it `TASK`.
+/// A task's schedule. It tells nothing of the runs, since setting a schedule does not need the scope `read`.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct ScheduledTask {
+    pub task_id: TaskId,
+    #[schema(required)]
     pub project_id: Option<ProjectId>,
-    /// Any id of this run. It pairs a start with its end when runs overlap, and makes a repeated ping harmless.
-    pub rid: Option<TurnId>,
+    /// The task's row, whose turns are its runs.
+    pub conversation_id: ConversationId,
+    pub schedule: TaskSchedule,
+    /// When a run is next expected. It is null while the task is paused.
+    #[schema(required)]
+    pub next_due_at: Option<Time>,
+    /// Names the fields and parameters that were not understood.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+impl ScheduledTask {
+    /// `None` for a row that has no schedule.
+    pub fn of(row: &Row, now: Instant) -> Option<Self> {
+        let task = row.task.as_ref()?;
+        Some(Self {
+            task_id: task.id.clone(),
+            project_id: row.owner.project_id.clone(),
+            conversation_id: row.id.clone(),
+            schedule: TaskSchedule::of(task.schedule.as_ref()?),
+            next_due_at: task.next_due_at(now).map(Time),
+            warnings: Vec::new(),
+        })
+    }
 }
 
 /// A task that has a schedule or has reported a run.

@@ -18,21 +18,25 @@ pub fn readable(output: &str) -> String {
 }
 
 /// At most the last `bytes_max` bytes, or `None` if they are blank.
-///
-/// It starts with a whole line, or failing that a whole word. The service may know secrets that the runner does not,
-/// and could not find one that was cut in two.
 pub fn tail(output: &Redacted, bytes_max: usize) -> Option<Redacted> {
+    let tail = end_of(output, bytes_max);
+    (!tail.is_empty()).then(|| Redacted::trusted(tail))
+}
+
+/// At most the last `bytes_max` bytes, without blank lines around them.
+///
+/// They start with a whole line, or failing that a whole word, since nobody could find a secret that was cut in two.
+pub fn end_of(output: &str, bytes_max: usize) -> &str {
     let output = output.trim_end();
     let start = output.ceil_char_boundary(output.len().saturating_sub(bytes_max));
-    let mut tail = &output[start..];
+    let mut end = &output[start..];
     if start > 0
         && !output[..start].ends_with('\n')
-        && let Some((_, whole)) = tail.split_once('\n').or_else(|| tail.split_once(' '))
+        && let Some((_, whole)) = end.split_once('\n').or_else(|| end.split_once(' '))
     {
-        tail = whole;
+        end = whole;
     }
-    let tail = tail.trim_start_matches('\n');
-    (!tail.is_empty()).then(|| Redacted::trusted(tail))
+    end.trim_start_matches('\n')
 }
 
 #[cfg(test)]

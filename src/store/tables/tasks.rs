@@ -79,15 +79,6 @@ impl Store {
         Ok(page)
     }
 
-    /// The task whose row has this id, whoever asks.
-    pub async fn task(&self, id: &ConversationId) -> Result<Option<TaskRecord>> {
-        let mut sql = select(TaskFilter { reach: &Reach::All, project_id: None });
-        sql.push(" AND conversation_id = ?", values![id]);
-        let mut connection = self.reader().await?;
-        let Some(record) = connection.read_one(sql, read_record).await? else { return Ok(None) };
-        Ok(Some(TaskRecord { runs: connection.latest_runs(id).await?, ..record }))
-    }
-
     /// The rows of the tasks that have a schedule, without their runs.
     pub async fn scheduled_tasks(&self, reach: &Reach, limit: usize) -> Result<Page<TaskRecord>> {
         let mut sql = select(TaskFilter { reach, project_id: None });
