@@ -11,6 +11,7 @@ use crate::base::redacted::Redacted;
 use crate::domain::event::{About, End, Ending, POSTED_CHARS_MAX};
 use crate::domain::fold::Signal;
 use crate::domain::words::cause::{self, Exit, Output};
+use crate::domain::words::model_line::is_lifecycle_string;
 use crate::domain::words::output::{self, TAIL_BYTES_DEFAULT};
 
 /// How much of a body is read, from its end. It holds a deep stack, and bounds the work for a whole log.
@@ -86,7 +87,7 @@ fn failure(body: &[u8], exit: Exit, reading: Reading) -> End {
 }
 
 fn result(line: Option<String>, reading: Reading) -> Option<Redacted> {
-    reading.line(&line?, POSTED_CHARS_MAX).filter(|line| !is_generic(line))
+    reading.line(&line?, POSTED_CHARS_MAX).filter(|line| !is_lifecycle_string(line))
 }
 
 /// A run is reported whatever its output holds, so bytes that are not text are replaced and never refused.

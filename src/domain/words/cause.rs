@@ -9,6 +9,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
+use super::model_line::is_lifecycle_string;
+
 /// How many lines of a stream are read, from its end. It holds a deep stack, and bounds the work for a ping.
 const LINES_READ_MAX: usize = 2000;
 /// A labelled error with at most this many messages after it is the cause, whatever they say.
@@ -77,9 +79,10 @@ impl Exit {
     }
 }
 
-/// The line of a run that succeeded: its last message, passing over warnings if there is anything else.
+/// The line of a run that succeeded: its last message but a bare `Done`. A warning counts only if there is nothing else.
 pub fn outcome(stdout: &str) -> Option<String> {
-    let messages = messages(stdout);
+    let mut messages = messages(stdout);
+    messages.retain(|message| !is_lifecycle_string(&message.text));
     let last = messages.iter().rfind(|message| message.kind != Kind::Warning).or(messages.last());
     last.map(|message| message.text.clone())
 }
@@ -185,6 +188,7 @@ static ACCOMPANIMENT: LazyLock<Regex> = LazyLock::new(|| {
         | ^(During\ handling\ of\ |The\ above\ exception\ |\(Use\ `node\ |For\ more\ information|Try\ '[\ -~]+--help)
         | ^(Please\ make\ sure\ you|and\ the\ repository\ exists|make(\[\d+\])?:\ (Entering|Leaving)\ |Execution\ halted)
         | ^[\w/]+\.[\w./*()\[\]]+\([\w\ ,.?{}]*\)$
+        | ^(real|user|sys)\s+[\d.m]+s?$
         | ^npm\ (ERR!|error)($|\ (code|errno|syscall|path|command|workspace|location|A\ complete\ log|To\ see|\ ))
         "#,
     )

@@ -143,6 +143,7 @@ fn an_outcome_is_the_last_line_that_says_something() {
         ("10%\r50%\r100%", Some("100%")),
         ("Saved 3\nwarning: slow disk", Some("Saved 3")),
         ("{\"saved\": 3}", Some("{\"saved\": 3}")),
+        ("Saved 12 tables\nDone.\n\nreal\t0m1.2s\nuser\t0m0.1s\n", Some("Saved 12 tables")),
         ("42", Some("42")),
         ("}\n\n", None),
     ] {
