@@ -5,5 +5,5 @@ mod subject;
 mod terms;
 
 pub use snippet::Match;
-pub use subject::Subject;
+pub use subject::{Subject, titles};
 pub use terms::{Terms, index_terms};

@@ -1,6 +1,10 @@
 //! The texts of a conversation that search covers.
 
+use std::borrow::Cow;
+
 use crate::base::id::{SummaryId, TurnId};
+use crate::domain::conversation::Row;
+use crate::domain::words::request;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Subject {
@@ -17,6 +21,21 @@ impl Subject {
         match self {
             Self::Request(turn_id) | Self::Reply(turn_id) | Self::Outcome(turn_id) => Some(turn_id),
             Self::Id | Self::Title | Self::Summary(_) => None,
+        }
+    }
+
+    pub fn summary_id(&self) -> Option<&SummaryId> {
+        match self {
+            Self::Summary(summary_id) => Some(summary_id),
+            _ => None,
+        }
+    }
+
+    /// What a host added to a request, fed notes included, would make unrelated conversations match.
+    pub fn searched_part<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        match self {
+            Self::Request(_) => request::clean(text).into(),
+            _ => text.into(),
         }
     }
 
@@ -45,4 +64,10 @@ impl Subject {
             _ => None,
         }
     }
+}
+
+/// The text of [`Subject::Title`]. A title that was taken from a request is found through that request.
+pub fn titles(row: &Row) -> String {
+    let titles = [row.title.as_deref(), row.model_title.as_deref()];
+    titles.into_iter().flatten().collect::<Vec<_>>().join("\n")
 }

@@ -8,6 +8,8 @@ use crate::base::redacted::Redacted;
 
 /// Of one field, whoever wrote it. Six such fields are twice the default size of a context.
 pub const NOTE_CHARS_MAX: usize = 2000;
+/// What an excerpt gives as completed when nothing was done or learned.
+pub const NO_WORK: &str = "No work was recorded in this session.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "snake_case")]
@@ -97,6 +99,12 @@ impl Notes {
         for (field, text) in &edit.changes {
             self.set(*field, text);
         }
+    }
+
+    /// Whether they would tell the next session nothing.
+    pub fn tell_of_no_work(&self) -> bool {
+        let is_blank = Field::ALL.iter().all(|field| self.get(*field).is_empty());
+        is_blank || self.completed.as_str() == NO_WORK && self.learned.is_empty() && self.investigated.is_empty()
     }
 
     /// All six fields as one text, for search.

@@ -71,6 +71,11 @@ impl Dialect {
         }
     }
 
+    /// A table with the texts of a JSON array in its column `value`. The array is its one parameter.
+    pub fn json_items(self) -> &'static str {
+        self.pick("json_each(?)", "json_array_elements_text(?::json)")
+    }
+
     /// Replicas read what they locked, so each statement must see the latest commit.
     pub fn begin_writing(self) -> &'static str {
         self.pick("BEGIN IMMEDIATE", "BEGIN ISOLATION LEVEL READ COMMITTED")

@@ -25,6 +25,7 @@ mod value;
 mod wal;
 
 pub use connection::Connection;
+pub use deadline::READ_DEADLINE;
 pub use dialect::Dialect;
 pub use error::{Error, Result};
 pub use head::{Head, History};

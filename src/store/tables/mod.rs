@@ -8,6 +8,8 @@ pub mod message_reads;
 pub mod reach;
 pub mod reads;
 pub mod reports;
+pub mod search;
+pub mod summaries;
 pub mod tail;
 pub mod tasks;
 pub mod totals;

@@ -1,0 +1,244 @@
+//! A session's notes without a model. They quote the turns, and add nothing but counts and states.
+
+use std::cmp::Reverse;
+
+use super::choice::{Candidate, choose};
+use super::material::{Material, TurnMaterial};
+use super::notes::{Field, NO_WORK, NOTE_CHARS_MAX, Notes};
+use crate::base::named::Named;
+use crate::base::secrets::Secrets;
+use crate::base::text;
+use crate::domain::event::Provenance;
+use crate::domain::state::State;
+use crate::domain::words::reply::{self, Kind, Sentence};
+use crate::domain::words::{excerpt, markdown};
+
+/// How many quotations each field holds. Together they are well within the default size of a context.
+const REQUESTS_MAX: usize = 7;
+const STEPS_MAX: usize = 4;
+const FINDINGS_MAX: usize = 5;
+const RESULTS_MAX: usize = 10;
+const NEXT_STEPS_MAX: usize = 8;
+const ERRORS_MAX: usize = 2;
+const QUOTE_CHARS_MAX: usize = 190;
+/// The first request usually says what the whole session is for.
+const FIRST_REQUEST_CHARS_MAX: usize = 360;
+/// A sentence that scores less, such as "I found the issue", is quoted only if its reply has no better.
+const SCORE_MIN: i32 = 25;
+/// Of one reply, for one field.
+const SENTENCES_PER_TURN_MAX: usize = 3;
+
+/// A turn with its reply read as sentences.
+struct ReadTurn<'a> {
+    number: usize,
+    turn: &'a TurnMaterial,
+    sentences: Vec<Sentence>,
+}
+
+pub fn notes(material: &Material, secrets: &Secrets) -> Notes {
+    let mut turns = Vec::new();
+    for (number, turn) in material.turns.iter().enumerate() {
+        let sentences = reply::sentences(&turn.reply, Some(&turn.request), secrets);
+        turns.push(ReadTurn { number, turn, sentences });
+    }
+    let investigated = steps(&turns);
+    let learned = texts(choose(turns.iter().flat_map(ReadTurn::findings).collect(), FINDINGS_MAX));
+    let mut completed = texts(choose(turns.iter().flat_map(ReadTurn::results).collect(), RESULTS_MAX));
+    if completed.is_empty() {
+        let was_answered = material.turns.iter().any(|turn| turn.has_request() && !turn.reply.is_empty());
+        match material.files.len() {
+            0 if was_answered || !learned.is_empty() || !investigated.is_empty() => {}
+            0 => completed.push(NO_WORK.into()),
+            1 => completed.push("Changed 1 file.".into()),
+            count => completed.push(format!("Changed {count} files.")),
+        }
+    }
+
+    let mut notes = Notes::default();
+    for (field, lines) in [
+        (Field::Request, requests(&material.turns, secrets)),
+        (Field::Investigated, investigated),
+        (Field::Learned, learned),
+        (Field::Completed, completed),
+        (Field::NextSteps, next_steps(&turns, secrets)),
+        (Field::Notes, remarks(material)),
+    ] {
+        notes.set(field, &secrets.hide(&lines.join("\n")).cut(NOTE_CHARS_MAX));
+    }
+    notes
+}
+
+fn texts(chosen: Vec<Candidate>) -> Vec<String> {
+    chosen.into_iter().map(|candidate| candidate.text).collect()
+}
+
+/// Grows slowly, so that ten times the effort outweighs a little better wording but not a lot.
+fn effort_weight(effort: i64) -> i64 {
+    3 * i64::from((effort.max(0) + 1).ilog2())
+}
+
+/// The start of a request as one plain line.
+fn quote_request(request: &str, chars_max: usize, secrets: &Secrets) -> String {
+    let request = secrets.redact(request);
+    let mut lines = Vec::new();
+    for line in text::head(&request, 2 * chars_max).lines().filter(|line| !line.trim_start().starts_with("```")) {
+        lines.push(markdown::plain(line.trim()));
+    }
+    secrets.hide(&text::collapse(&lines.join(" "))).cut_at_word(chars_max).into_string()
+}
+
+/// The first request, and the later ones that set the most work going.
+fn requests(turns: &[TurnMaterial], secrets: &Secrets) -> Vec<String> {
+    struct Asked<'a> {
+        number: usize,
+        request: &'a str,
+        effort: i64,
+    }
+
+    let mut asked: Vec<Asked> = Vec::new();
+    for (number, turn) in turns.iter().enumerate() {
+        if turn.has_request() && !expands_command(turns, number) {
+            asked.push(Asked { number, request: &turn.request, effort: 0 });
+        }
+        // The work after "yes, do it" belongs to the request before.
+        if let Some(latest) = asked.last_mut() {
+            latest.effort += turn.effort();
+        }
+    }
+    let Some((first, later)) = asked.split_first() else { return Vec::new() };
+
+    let mut candidates = Vec::new();
+    for Asked { number, request, effort } in later {
+        let text = quote_request(request, QUOTE_CHARS_MAX, secrets);
+        // "fix it" sets work going too, but tells a reader nothing.
+        let says = (text.chars().count().min(100) / 5) as i64;
+        candidates.push(Candidate { turn: *number, text, weight: says + effort_weight(*effort) });
+    }
+    let mut lines = vec![quote_request(first.request, FIRST_REQUEST_CHARS_MAX, secrets)];
+    candidates.retain(|candidate| candidate.text != lines[0]);
+    lines.extend(texts(choose(candidates, REQUESTS_MAX - 1)));
+    lines
+}
+
+/// Some hosts send a command such as `/review`, and then the prompt that it stands for as a turn of its own.
+fn expands_command(turns: &[TurnMaterial], number: usize) -> bool {
+    let follows_command =
+        turns[..number].last().is_some_and(|last| last.request.starts_with('/') && last.effort() == 0);
+    follows_command && turns[number].request.starts_with('#')
+}
+
+/// What the agent said it was doing. Lines that were made from tool calls say less, so they come second.
+fn steps(turns: &[ReadTurn]) -> Vec<String> {
+    let mut candidates = Vec::new();
+    for ReadTurn { number, turn, .. } in turns {
+        for (place, line) in turn.trail.iter().enumerate() {
+            let wording = if line.provenance == Provenance::Tool { 0 } else { line.text.len().min(60) as i64 / 2 };
+            let weight = wording + effort_weight(turn.effort()) - 3 * place.min(4) as i64;
+            candidates.push(Candidate { turn: *number, text: line.text.to_string(), weight });
+        }
+    }
+    texts(choose(candidates, STEPS_MAX))
+}
+
+impl ReadTurn<'_> {
+    /// A plain statement tells what was done if the turn changed files, and otherwise what is so.
+    fn field_of(&self, sentence: &Sentence) -> Option<Field> {
+        match sentence.kind {
+            Kind::Result => Some(Field::Completed),
+            Kind::Statement if self.turn.files_changed > 0 => Some(Field::Completed),
+            Kind::Statement | Kind::Finding | Kind::Warning => Some(Field::Learned),
+            _ => None,
+        }
+    }
+
+    fn quotes(&self, field: Field) -> Vec<Candidate> {
+        let quotable = self.sentences.iter().filter(|sentence| self.field_of(sentence).is_some());
+        let best_score = quotable.map(|sentence| sentence.score).max().unwrap_or(0);
+        let score_min = best_score.clamp(1, SCORE_MIN);
+        let mut places: Vec<usize> = (0..self.sentences.len()).collect();
+        places.retain(|place| {
+            let sentence = &self.sentences[*place];
+            self.field_of(sentence) == Some(field) && (sentence.score >= score_min || is_warning(sentence))
+        });
+        places.sort_by_key(|place| Reverse(self.weight(&self.sentences[*place])));
+        places.truncate(SENTENCES_PER_TURN_MAX);
+        places.sort_unstable();
+
+        let mut quotes = Vec::new();
+        for sentence in places.into_iter().map(|place| &self.sentences[place]) {
+            let text = sentence.text.cut_at_word(QUOTE_CHARS_MAX).into_string();
+            quotes.push(Candidate { turn: self.number, text, weight: self.weight(sentence) });
+        }
+        quotes
+    }
+
+    fn weight(&self, sentence: &Sentence) -> i64 {
+        // A warning makes a poor outcome line, and so scores low. To the next session it is worth the most.
+        let urgency = if is_warning(sentence) { 12 } else { 0 };
+        i64::from(sentence.score) + urgency + effort_weight(self.turn.effort())
+    }
+
+    fn findings(&self) -> Vec<Candidate> {
+        self.quotes(Field::Learned)
+    }
+
+    /// An outcome line that a handler or a model wrote stands for the turn better than any one sentence.
+    fn results(&self) -> Vec<Candidate> {
+        const WRITTEN_LINE_SCORE: i64 = 55;
+        let mut results = self.quotes(Field::Completed);
+        if let Some(line) = &self.turn.outcome
+            && self.turn.state == State::Finished
+            && (line.provenance != Provenance::Excerpt || self.turn.reply.is_empty())
+        {
+            let weight = WRITTEN_LINE_SCORE + effort_weight(self.turn.effort());
+            results.insert(0, Candidate { turn: self.number, text: line.text.to_string(), weight });
+        }
+        results
+    }
+}
+
+fn is_warning(sentence: &Sentence) -> bool {
+    sentence.kind == Kind::Warning && sentence.score > 0
+}
+
+/// The agent's latest list, unless later work may have dealt with it, and whatever the session broke off.
+fn next_steps(turns: &[ReadTurn], secrets: &Secrets) -> Vec<String> {
+    /// A list further back than this many replies is too likely out of date.
+    const REPLIES_BACK_MAX: usize = 3;
+    let mut lines = Vec::new();
+    let replied = turns.iter().rev().filter(|read| !read.turn.reply.is_empty() || read.turn.files_changed > 0);
+    for ReadTurn { turn, sentences, .. } in replied.take(REPLIES_BACK_MAX) {
+        let steps = sentences.iter().filter(|sentence| sentence.kind == Kind::NextStep);
+        lines.extend(steps.take(NEXT_STEPS_MAX).map(|step| step.text.cut_at_word(QUOTE_CHARS_MAX).into_string()));
+        if !lines.is_empty() || turn.files_changed > 0 {
+            break;
+        }
+    }
+
+    let mut latest = turns.iter().rev().map(|read| read.turn);
+    let Some(last) = latest.find(|turn| turn.has_request() || turn.effort() > 0) else { return lines };
+    if last.state != State::Finished {
+        let mut line = format!("The last turn did not finish ({})", last.state.as_str());
+        if last.has_request() {
+            line = format!("{line}: {}", quote_request(&last.request, QUOTE_CHARS_MAX, secrets));
+        }
+        lines.push(line);
+    } else if let Some(question) = excerpt::question(&last.reply, secrets) {
+        lines.push(format!("The agent asked: {question}"));
+    }
+    lines
+}
+
+fn remarks(material: &Material) -> Vec<String> {
+    let mut errors = Vec::new();
+    for error in material.turns.iter().rev().filter_map(|turn| turn.error.as_ref()) {
+        let line = format!("Error: {}", error.cut_at_word(QUOTE_CHARS_MAX));
+        if errors.len() < ERRORS_MAX && !errors.contains(&line) {
+            errors.insert(0, line);
+        }
+    }
+    if material.turn_count > 1 {
+        errors.insert(0, format!("{} turns.", material.turn_count));
+    }
+    errors
+}
