@@ -163,9 +163,6 @@ CREATE INDEX turns_by_summary ON turns (conversation_id, summary_id, order_ms, o
 ALTER TABLE summaries ADD COLUMN is_empty BIGINT NOT NULL DEFAULT 0;
 UPDATE summaries SET is_empty = 1 WHERE notes_json LIKE '%"completed":"No work was recorded in this session."%';
 
--- A model's notes on the stretches of a long session that it has read so far.
-ALTER TABLE summaries ADD COLUMN progress_json TEXT;
-
 -- Its one row says how far older text has been indexed again, and goes when that is done.
 CREATE TABLE search_backlog (
     part TEXT NOT NULL PRIMARY KEY,

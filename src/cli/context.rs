@@ -1,28 +1,45 @@
-//! `turnline context`, for a person and for Claude Code's start hook.
+//! `turnline context`, for a person and for an agent's start hook.
 
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use clap::Args;
-use serde_json::Value;
+use serde::Deserialize;
 
-use super::client::{self, Service};
+use super::flags::{self, Service};
 use super::terminal;
+use crate::base::id::{ConversationId, ProjectId, UserId, kind};
+use crate::local::client::Received;
+use crate::wire::summary::{self, ContextQuery};
 
-/// Under the 3 s that the printed settings give the hook.
+/// Under the 3 s that an agent's settings give the hook.
 const HOOK_DEADLINE: Duration = Duration::from_secs(2);
+
+const EXAMPLES: &str = "\
+Examples:
+  turnline context
+  turnline context --project shop --search coupon --max-chars 2000";
 
 /// Print what a project's latest sessions did, as notes for a new one
 #[derive(Args)]
-#[command(after_help = "Examples:\n  turnline context\n  turnline context --project shop --limit 2 --max-chars 2000")]
+#[command(after_help = EXAMPLES)]
 pub struct Context {
-    /// The project [default: the one that hooks use here: the token's one project, else this directory]
-    #[arg(long, value_name = "ID", value_parser = client::id)]
-    project: Option<String>,
+    /// The project [default: the one that hooks use here]
+    #[arg(long, value_name = "ID", value_parser = flags::id::<kind::Project>)]
+    project: Option<ProjectId>,
+    /// Only this user's sessions
+    #[arg(long, value_name = "ID", value_parser = flags::id::<kind::User>)]
+    user: Option<UserId>,
+    /// Put the sessions with these words first
+    #[arg(long, short = 'q', value_name = "WORDS")]
+    search: Option<String>,
+    /// Leave out this conversation's open session
+    #[arg(long, value_name = "ID", value_parser = flags::id::<kind::Conversation>)]
+    exclude: Option<ConversationId>,
     /// How many sessions at most [default: 5]
     #[arg(long, short = 'n', value_name = "COUNT")]
     limit: Option<u32>,
-    /// The text's greatest length; the oldest sessions go first [default: 6000]
+    /// The text's greatest length; older sessions shrink to a line, and then go [default: 6000]
     #[arg(long, value_name = "COUNT")]
     max_chars: Option<u32>,
     /// Print the text and its summaries as JSON
@@ -35,6 +52,13 @@ pub struct Context {
     service: Service,
 }
 
+/// What a start hook's payload says of the new session.
+#[derive(Default, Deserialize)]
+struct Start {
+    cwd: Option<String>,
+    session_id: Option<String>,
+}
+
 impl Context {
     pub async fn run(self) -> Result<()> {
         if self.start_hook {
@@ -44,39 +68,41 @@ impl Context {
             }
             return Ok(());
         }
-        let context = self.fetch(None).await?;
+        let Received { value: context, json } = self.fetch(Start::default()).await?;
         if self.json {
-            return terminal::print(&terminal::json(&context));
+            return terminal::print(&terminal::json(&json));
         }
-        if context["text"] == "" {
-            terminal::note(&format!(
-                "No session summaries for project {}.",
-                context["project_id"].as_str().unwrap_or_default()
-            ));
+        if context.text.is_empty() {
+            terminal::note(&format!("No session summaries for project {}.", context.project_id));
         }
-        print_text(&context)
+        terminal::print(&terminal::lines(&context.text))
     }
 
     async fn feed(&self) -> Result<()> {
-        let payload = tokio::task::spawn_blocking(|| serde_json::from_reader::<_, Value>(std::io::stdin().lock()));
-        let payload = payload.await?.unwrap_or_default();
-        print_text(&self.fetch(payload["cwd"].as_str()).await?)
+        let payload = tokio::task::spawn_blocking(|| serde_json::from_reader(std::io::stdin().lock()));
+        let context = self.fetch(payload.await?.unwrap_or_default()).await?;
+        terminal::print(&terminal::lines(&context.value.text))
     }
 
-    async fn fetch(&self, directory: Option<&str>) -> Result<Value> {
-        let here = std::env::current_dir().ok().map(|here| here.display().to_string());
-        let [limit, chars] = [self.limit, self.max_chars].map(|count| count.map(|count| count.to_string()));
-        let query = [
-            ("project_id", self.project.as_deref()),
-            ("cwd", directory.or(here.as_deref()).filter(|_| self.project.is_none())),
-            ("limit", limit.as_deref()),
-            ("max_chars", chars.as_deref()),
-        ];
+    async fn fetch(&self, start: Start) -> Result<Received<summary::Context>> {
+        let query = ContextQuery {
+            project_id: self.project.clone(),
+            cwd: if self.project.is_some() { None } else { Some(project_folder(start.cwd)?) },
+            user_id: self.user.clone(),
+            exclude: self.exclude.clone().or(start.session_id.and_then(ConversationId::checked)),
+            q: self.search.clone(),
+            limit: self.limit,
+            max_chars: self.max_chars,
+            format: None,
+        };
         self.service.client()?.get(&["context"], &query).await
     }
 }
 
-fn print_text(context: &Value) -> Result<()> {
-    let text = terminal::lines(context["text"].as_str().unwrap_or_default().trim_end());
-    terminal::print(&if text.is_empty() { text } else { text + "\n" })
+/// The folder that hooks name a project after, for a session in this directory or else in the current one.
+pub fn project_folder(directory: Option<String>) -> Result<String> {
+    match directory {
+        Some(directory) => Ok(directory),
+        None => Ok(std::env::current_dir().context("cannot tell the current directory")?.display().to_string()),
+    }
 }

@@ -1,10 +1,13 @@
 //! The command line. A command is a file, a variant of `Command` and an arm of `run`.
 
+mod context;
 mod database;
 mod flags;
 mod hook;
 mod hooks;
 mod list;
+mod mcp;
+mod notes;
 mod phrases;
 mod program;
 mod service;
@@ -55,6 +58,9 @@ enum Command {
     #[command(hide = true)]
     HookSender(hook::Sender),
     Service(service::Service),
+    Notes(notes::Notes),
+    Context(context::Context),
+    Mcp(mcp::Mcp),
     #[command(subcommand)]
     Token(token::Token),
     /// Print a shell's completion script
@@ -89,6 +95,9 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Hook(command) => Ok(command.run()),
         Command::HookSender(command) => command.run().map(Termination::report),
         Command::Service(command) => command.run().map(Termination::report),
+        Command::Notes(command) => block_on(command.run()),
+        Command::Context(command) => block_on(command.run()),
+        Command::Mcp(command) => block_on(command.run()),
         Command::Token(command) => command.run().map(Termination::report),
         Command::Completions { shell } => print_completions(shell).map(Termination::report),
     }

@@ -15,6 +15,7 @@ pub use tables::reports::{Detail, Period, ReportFilter};
 pub use tables::changes::{Change, ChangeFilter, Versioned};
 pub use tables::message_reads::{MessageSpan, StoredMessage};
 pub use tables::reads::AccountTotals;
+pub use tables::summaries::{SummaryFilter, SummaryPlace};
 pub use tables::tasks::{TaskFilter, TaskRecord};
 pub use tables::turn_reads::{ListedTurn, TurnRecord};
 pub use tables::tasks::TaskFilter;

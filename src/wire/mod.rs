@@ -14,6 +14,7 @@ pub mod results;
 pub mod row;
 pub mod schema;
 pub mod stream;
+pub mod summary;
 pub mod tasks;
 pub mod time;
 pub mod turn;

@@ -53,6 +53,11 @@ impl Progress {
         Self { stretch_count: bytes.div_ceil(STRETCH_BYTES_MAX).clamp(1, STRETCHES_MAX), parts: Vec::new() }
     }
 
+    /// Whether the next call's notes are those on the whole session.
+    pub fn is_at_last_call(&self) -> bool {
+        self.stretch_count == 1 || self.parts.len() >= self.stretch_count
+    }
+
     /// The first stretch that has not been read, in about `bytes_max`. `None` when only joining the parts is left.
     pub fn next_stretch(&self, material: &Material, bytes_max: usize, secrets: &Secrets) -> Option<Vec<Retold>> {
         let number = self.parts.len();

@@ -9,6 +9,7 @@ use crate::domain::conversation::Row;
 use crate::domain::owner::Reach;
 use crate::store::db::{self, Connection, Page, Result, Sql, Store, to_json, values};
 use crate::store::tables::reach::visible;
+use crate::store::tables::search::{self, Searchable, TextOwner};
 
 #[derive(Default)]
 pub struct ListPage {
@@ -53,8 +54,14 @@ struct Walk<'a> {
     cursor: Option<&'a ListPosition>,
 }
 
-impl Walk<'_> {
-    async fn positions(
+impl Searchable for Walk<'_> {
+    type Entry = ListPosition;
+
+    fn text_owner(position: &ListPosition) -> TextOwner {
+        TextOwner::conversation(&position.id)
+    }
+
+    async fn entries(
         &self,
         connection: &mut Connection,
         after: Option<&ListPosition>,
@@ -94,8 +101,11 @@ impl Store {
     ) -> Result<ListPage> {
         let Some(query) = Query::new(self.dialect(), filter, reach) else { return Ok(ListPage::default()) };
         let walk = Walk { query, sections: filter.sections(), cursor: after };
-        let mut connection = self.reader().await?;
-        let positions = walk.positions(&mut connection, None, None, limit + 1).await?;
+        let mut connection = if filter.terms.is_some() { self.slow_reader().await? } else { self.reader().await? };
+        let positions = match &filter.terms {
+            Some(terms) => search::find(&mut connection, &walk, terms, limit + 1).await?,
+            None => walk.entries(&mut connection, None, None, limit + 1).await?,
+        };
         let page = Page::of(positions, limit);
         let rows = rows_at(&mut connection, &page.items, reach).await?;
         let next = if page.more { page.items.last().cloned() } else { None };

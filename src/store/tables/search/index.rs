@@ -8,13 +8,6 @@ pub(super) fn wanted(dialect: Dialect, ids: &[impl serde::Serialize]) -> Sql {
     Sql::new(format!("{} AS wanted", dialect.json_items()), values![to_json(&ids)])
 }
 
-/// The condition that a column holds one of these ids.
-pub fn among(dialect: Dialect, column: &str, ids: &[ConversationId]) -> Sql {
-    let mut sql = Sql::new(format!("{column} IN (SELECT value FROM "), vec![]);
-    sql.append(&wanted(dialect, ids)).push(")", vec![]);
-    sql
-}
-
 /// The condition that the term begins one of the `words` of a row. It needs no index.
 pub(super) fn holds(dialect: Dialect, term: &str) -> Sql {
     Sql::new(format!("{}(' ' || words, ?) > 0", dialect.position()), values![format!(" {term}")])

@@ -8,7 +8,8 @@ use crate::base::time::Instant;
 use crate::domain::owner::Reach;
 use crate::domain::search::Terms;
 use crate::domain::session::summary::Summary;
-use crate::store::db::{Connection, Dialect, Page, Result, Sql, Store, Value, values};
+use crate::store::db::{Connection, Dialect, Page, Result, Sql, Store, to_json, values};
+use crate::store::tables::reach::visible;
 use crate::store::tables::search::{self, Searchable, TextOwner};
 
 #[derive(Clone, Debug, Default)]
@@ -76,19 +77,13 @@ impl Listing<'_> {
     ) -> Sql {
         let filter = self.filter;
         let mut sql = Sql::new(format!("SELECT {columns} FROM summaries WHERE TRUE"), vec![]);
-        if let Reach::Only { projects, user_id } = self.reach
-            && !self.reach.covers_project(filter.project_id.as_ref())
-        {
-            sql.push(" AND (user_id = ?", values![user_id]);
-            if !projects.is_empty() {
-                sql.push(" OR project_id IN ", vec![]).push_list(projects.iter().map(Value::from).collect());
-            }
-            sql.push(")", vec![]);
+        if !self.reach.covers_project(filter.project_id.as_ref()) {
+            sql.push(" AND ", vec![]).append(&visible(self.reach));
         }
         sql.push_some(" AND conversation_id = ?", filter.conversation_id.as_ref());
         sql.push_some(" AND user_id = ?", filter.user_id.as_ref());
         if let Some(ids) = among {
-            sql.push(" AND ", vec![]).append(&search::among(dialect, "conversation_id", ids));
+            sql.push(&format!(" AND conversation_id IN ({})", dialect.texts_of_json_array()), values![to_json(&ids)]);
             // An expression has no index, so the few ids lead, and the project's summaries are not all read.
             sql.push_some(" AND project_id || '' = ?", filter.project_id.as_ref());
         } else {

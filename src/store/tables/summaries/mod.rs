@@ -2,7 +2,6 @@
 
 mod list;
 mod material;
-mod progress;
 mod record;
 
 pub use list::{SummaryFilter, SummaryPlace};

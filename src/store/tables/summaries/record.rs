@@ -21,8 +21,7 @@ const SAVE: Statement = Statement::new(
     notes_json, files_json, is_empty) {rows} ON CONFLICT (id) DO UPDATE SET project_id = excluded.project_id, \
     user_id = excluded.user_id, status = excluded.status, provenance = excluded.provenance, error = excluded.error, \
     notes_json = excluded.notes_json, files_json = excluded.files_json, \
-    is_empty = CASE WHEN excluded.provenance = 'model' THEN summaries.is_empty ELSE excluded.is_empty END, \
-    progress_json = CASE WHEN excluded.provenance = 'excerpt' THEN summaries.progress_json END",
+    is_empty = CASE WHEN excluded.provenance = 'model' THEN summaries.is_empty ELSE excluded.is_empty END",
 );
 const DELETE: Statement = Statement::new(Stage::Remove, "DELETE FROM summaries WHERE id IN ({rows})");
 
@@ -63,6 +62,13 @@ fn word<'a, T: Deserialize<'a>>(row: &'a Row, name: &str) -> Result<T> {
 impl Store {
     pub async fn summary(&self, id: &SummaryId) -> Result<Option<Summary>> {
         self.reader().await?.summary(id).await
+    }
+
+    /// Lets a summary into the context whose session's work was only heard of after its end.
+    pub async fn note_late_work(&self, id: &SummaryId) -> Result<()> {
+        let mut connection = self.begin().await?;
+        connection.execute("UPDATE summaries SET is_empty = 0 WHERE id = ?", values![id]).await?;
+        self.commit(connection, None).await
     }
 }
 
