@@ -66,7 +66,6 @@ pub struct Ledger {
     pub has_bodies: bool,
     /// It has requests, which retention removes.
     pub has_requests: bool,
-    pub event_id_count: i64,
     pub dates: Dates,
     /// Counts the changes of owner.
     pub ownership: u32,
@@ -191,8 +190,6 @@ pub struct SessionEnd {
 pub struct Removal {
     /// Set when a caller deleted it. Retention sets none, and leaves the conversation's time with its project.
     pub deleted_at: Option<Instant>,
-    /// At most this many of its messages, and of its event ids, are still stored.
-    pub records_left: i64,
 }
 
 impl Chores {

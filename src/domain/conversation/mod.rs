@@ -6,6 +6,7 @@ mod record;
 mod row;
 mod shown;
 mod task;
+mod troubles;
 
 pub use departure::{DEPARTURE_KEPT_MS, Departure};
 pub use record::Conversation;

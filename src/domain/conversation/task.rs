@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::id::{ConversationId, ProjectId, TaskId, TurnId};
+use crate::base::id::{TaskId, TurnId};
 use crate::base::time::Instant;
 use crate::domain::document::{Unknown, is_default};
 use crate::domain::schedule::Schedule;
@@ -31,14 +31,6 @@ pub struct Task {
 impl Task {
     pub fn new(id: TaskId) -> Self {
         Self { id, ..Self::default() }
-    }
-
-    /// The id of a task's row. It is `None` if the two ids together are too long.
-    pub fn conversation_id(project_id: Option<&ProjectId>, task_id: &TaskId) -> Option<ConversationId> {
-        match project_id {
-            Some(project_id) => ConversationId::checked(format!("{project_id}:{task_id}")),
-            None => ConversationId::checked(task_id.as_str()),
-        }
     }
 
     /// Repeating a schedule keeps the due time. Time that was paused is held against nobody.

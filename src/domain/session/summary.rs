@@ -46,9 +46,6 @@ pub struct SummaryRef {
     pub status: SummaryStatus,
     pub provenance: Provenance,
     pub created_at: Instant,
-    /// Rises when the text changes and nothing else here does, so that the row is sent again.
-    #[serde(default)]
-    pub revision: u32,
 }
 
 /// What a commit does to a summary.
@@ -90,6 +87,6 @@ impl Summary {
 
     pub fn reference(&self) -> SummaryRef {
         let Self { status, provenance, created_at, .. } = *self;
-        SummaryRef { id: self.id.clone(), status, provenance, created_at, revision: 0 }
+        SummaryRef { id: self.id.clone(), status, provenance, created_at }
     }
 }

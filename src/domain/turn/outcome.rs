@@ -175,6 +175,13 @@ impl Outcome {
         true
     }
 
+    /// Chooses the excerpt of the reply again, because the request arrived after it.
+    pub fn choose_again(&mut self, text: &str, request: Option<&str>, secrets: &Secrets) {
+        let Some(reply) = &mut self.reply else { return };
+        reply.excerpt = excerpt::outcome(text, request, secrets);
+        self.line.take_if(|line| line.provenance == Provenance::Excerpt);
+    }
+
     /// Forgets what earlier attempts came to. A message dated after `at` belongs to the new attempt, and stays.
     pub fn start_over(&mut self, at: Instant) {
         let is_new =
@@ -226,6 +233,8 @@ impl Outcome {
     }
 
     fn generate(&mut self, situation: &Situation, policy: &LinePolicy) -> OutcomeStatus {
+        // An excerpt that is being chosen again stays an excerpt, whatever has happened since the first was shown.
+        let was_excerpted = self.status == Some(OutcomeStatus::Published) && !policy.has_model;
         let uses_model = policy.has_model && !situation.is_imported;
         let is_enabled = policy.outcomes && policy.generates_for(situation.origin) && (uses_model || policy.excerpts);
         match situation.state {
@@ -240,7 +249,7 @@ impl Outcome {
         if let Some(failure) = &self.failure {
             return failure.status;
         }
-        if situation.is_stale && !situation.is_imported {
+        if situation.is_stale && !situation.is_imported && !was_excerpted {
             return OutcomeStatus::Stale;
         }
         if uses_model {

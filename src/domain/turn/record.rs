@@ -116,6 +116,13 @@ impl Turn {
         Self { id: id.clone(), format: FORMAT, ..Self::default() }
     }
 
+    /// Notes that an event of it was received.
+    pub fn receive(&mut self, now: Instant, is_imported: bool) {
+        let is_first = self.received_at == Instant::default();
+        self.is_imported = is_imported && (is_first || self.is_imported);
+        self.received_at = self.received_at.max(now);
+    }
+
     /// When it was opened. It is `None` for what is no turn to a reader: a lease with no clock, or an id that only a
     /// message or usage has named.
     pub fn opened(&self) -> Option<Moment> {

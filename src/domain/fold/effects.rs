@@ -1,0 +1,108 @@
+//! What a batch of inputs did to one conversation. The store writes all of it in one commit.
+
+use std::collections::BTreeMap;
+
+use strum::IntoStaticStr;
+
+use super::needs::{MessageHead, TextKind};
+use crate::base::id::{ConversationId, EventId, JobId, MessageId, TurnId};
+use crate::base::redacted::Redacted;
+use crate::domain::conversation::{Conversation, Departure};
+use crate::domain::event::{EventType, Message};
+use crate::domain::job::{JobChange, Release};
+use crate::domain::search::Subject;
+use crate::domain::session::summary::SummaryChange;
+use crate::domain::totals::AccountChange;
+use crate::domain::totals::report::ReportChange;
+use crate::domain::turn::Turn;
+use crate::domain::turn::files::Write;
+use crate::domain::turn::headline::Headline;
+use crate::domain::turn::marks::Mark;
+use crate::domain::verdict::Verdict;
+
+#[derive(Debug, Default)]
+pub struct Effects {
+    pub id: ConversationId,
+    /// What was stored. It is `None` after a purge, since nothing of that is left.
+    pub before: Option<Conversation>,
+    /// A row that changed has the version [`UNNUMBERED`](crate::domain::conversation::UNNUMBERED).
+    pub after: Option<Conversation>,
+    /// Everything that was stored of the conversation goes, before anything else is stored.
+    pub purges: bool,
+    /// These turns go, with all that is stored beside them.
+    pub removed_turns: Vec<TurnId>,
+    /// So many of its messages go, and as many of its event ids and summaries.
+    pub removed_records: usize,
+    /// The bodies of its messages go, and the replies and outputs of its turns.
+    pub strips_bodies: bool,
+    pub departure: Option<Departure>,
+    /// Every turn that was at hand, changed or not.
+    pub turns: Vec<TurnChange>,
+    pub event_ids: Vec<EventId>,
+    pub messages: BTreeMap<MessageId, SavedMessage>,
+    pub accounts: Vec<AccountChange>,
+    pub reports: Vec<ReportChange>,
+    /// What search is to find under each subject. An empty text removes the subject.
+    pub search_texts: BTreeMap<Subject, String>,
+    pub jobs: BTreeMap<JobId, JobChange>,
+    pub releases: Vec<Release>,
+    pub summaries: Vec<SummaryChange>,
+    /// For the log.
+    pub lost_leases: BTreeMap<TurnId, LossCause>,
+}
+
+#[derive(Debug)]
+pub struct TurnChange {
+    pub before: Option<Turn>,
+    pub after: Turn,
+    pub additions: Additions,
+}
+
+/// What is stored beside a turn, as far as it is new.
+#[derive(Debug, Default)]
+pub struct Additions {
+    /// All that was stored beside the turn goes first.
+    pub replaces_all: bool,
+    /// Its stored writes go first.
+    pub replaces_writes: bool,
+    pub marks: Vec<Mark>,
+    pub trail: Vec<Headline>,
+    pub writes: Vec<Write>,
+    /// `None` removes the text.
+    pub texts: BTreeMap<TextKind, Option<Redacted>>,
+}
+
+#[derive(Debug)]
+pub struct SavedMessage {
+    pub head: MessageHead,
+    pub message: Message,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum LossCause {
+    Ttl,
+    Restart,
+    SessionEnded,
+    /// A ping started the task again before this run had reported its end.
+    Replaced,
+}
+
+/// What became of one event, for the log and the metrics.
+#[derive(Debug)]
+pub struct Heard {
+    pub kind: EventType,
+    /// Given only for an event that was ignored.
+    pub turn_id: Option<TurnId>,
+    pub verdict: Verdict,
+}
+
+impl TurnChange {
+    /// A turn that was only asked for, and does not exist, has no change.
+    pub fn has_change(&self) -> bool {
+        match &self.before {
+            Some(before) => *before != self.after || self.additions.replaces_writes,
+            None => self.after != Turn::new(&self.after.id),
+        }
+    }
+}
