@@ -1,95 +1,158 @@
-//! Folds a batch of requests into a draft.
+//! Folds a batch of requests into a transaction.
 //!
 //! Conversations are independent, so each folds until it lacks a part; then all that they lack is loaded at once.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Instant;
 
-use super::admit::admit;
-use super::cache::{Cache, Entry};
-use super::flight::Flight;
-use super::lane::{Assignment, Lane, Shared};
-use super::news::News;
-use super::{Reply, Request};
-use crate::config::{Settings, Vault};
-use crate::store::{Draft, Result, Store};
+use super::after_commit::AfterCommit;
+use super::conversation_queue::{Blame, ConversationQueue, Folding, Position, Progress, Refused};
+use super::pending_commit::{Folded, PendingCommit};
+use super::request::{Answer, Receipt, Request, WriteError};
+use crate::base::id::ConversationId;
+use crate::config::Vault;
+use crate::domain::fold::Context;
+use crate::domain::owner::Reach;
+use crate::domain::policy::Policy;
+use crate::domain::verdict::Verdict;
+use crate::store::{Cache, Draft, Lacking, OpenConversation, Result, Store};
 
-pub struct Folder {
+/// The chores of one batch work through about this many turns, which keeps its commit well under 100 ms.
+const BATCH_CHORE_TURNS: usize = 2000;
+const PAGE_TURNS_MIN: usize = 4;
+const PAGE_TURNS_MAX: usize = 400;
+
+pub struct BatchFolder {
     pub store: Arc<Store>,
-    pub settings: Arc<Settings>,
+    pub policy: Arc<Policy>,
     pub vault: Arc<Vault>,
     pub cache: Cache,
 }
 
-/// What holds for a batch once its draft is committed.
-pub struct Folded {
-    pub began: Instant,
-    /// Its conversations, sorted.
-    pub ids: Vec<String>,
-    pub replies: Vec<Reply>,
-    pub news: News,
+pub enum Attempt {
+    Folded(Box<Folded>),
+    /// Refused requests have left their traces, so nothing of the batch can be stored. One entry for each request.
+    Spoiled(Vec<Option<Refused>>),
 }
 
-/// Every operation with its conversation's id, sorted by that and then in order of arrival.
-fn by_conversation(batch: &[Request]) -> Vec<(&str, Assignment<'_>)> {
-    let mut assignments = Vec::new();
-    for (request, Request { operations, caller, .. }) in batch.iter().enumerate() {
+impl BatchFolder {
+    /// The result stands only if `ahead`, the batch that is being committed meanwhile, succeeds.
+    pub async fn fold(&mut self, requests: &[Request], ahead: &mut PendingCommit) -> Result<Attempt> {
+        let after_commit = AfterCommit::new();
+        let positions = by_conversation(requests);
+        let ids: Vec<&ConversationId> = positions.keys().copied().collect();
+        let (mut draft, opened) = self.open(&ids, ahead).await?;
+        let mut queues = Vec::new();
+        for (open, positions) in opened.into_iter().zip(positions.values()) {
+            queues.push(ConversationQueue::new(open, positions, requests)?);
+        }
+
+        let secrets = self.vault.current();
+        let context = Context {
+            policy: &self.policy,
+            secrets: &secrets,
+            reach: &Reach::All,
+            now: requests.iter().map(|request| request.caller.received_at).max().unwrap_or_default(),
+            page_turns: (BATCH_CHORE_TURNS / ids.len().max(1)).clamp(PAGE_TURNS_MIN, PAGE_TURNS_MAX),
+        };
+        let progress = requests.iter().map(no_progress).collect();
+        let mut folding = Folding { requests, context, progress, after_commit };
+        run_queues(&mut queues, &mut folding, &mut draft, ahead).await?;
+        let Folding { mut progress, mut after_commit, .. } = folding;
+        if progress.iter().filter_map(|it| it.refusal.as_ref()).any(|refused| refused.blame != Blame::Harmless) {
+            draft.abandon().await;
+            return Ok(Attempt::Spoiled(progress.into_iter().map(|it| it.refusal).collect()));
+        }
+
+        let mut closed_conversations = Vec::new();
+        for ConversationQueue { open, positions, .. } in queues {
+            let closed = open.close(context);
+            after_commit.note_effects(&closed.effects);
+            if closed.effects.has_chores_left() {
+                for position in positions {
+                    let input = &requests[position.request].operations[position.operation].input;
+                    let unfinished = &mut progress[position.request].unfinished;
+                    if input.waits_for_chores() && unfinished.last() != Some(&closed.effects.id) {
+                        unfinished.push(closed.effects.id.clone());
+                    }
+                }
+            }
+            closed_conversations.push(closed);
+        }
+        let now = context.now;
+        let transaction = draft.seal(closed_conversations, &mut self.cache, secrets, now);
+        after_commit.changes_rows = transaction.changes_rows();
+        let answers = progress.into_iter().map(answer).collect();
+        let ids = ids.into_iter().cloned().collect();
+        Ok(Attempt::Folded(Box::new(Folded { transaction, ids, answers, after_commit })))
+    }
+
+    /// One conversation for each id, from the cache where it can.
+    async fn open(
+        &mut self,
+        ids: &[&ConversationId],
+        ahead: &mut PendingCommit,
+    ) -> Result<(Draft, Vec<OpenConversation>)> {
+        let mut cached = Vec::new();
+        let mut uncached_ids = Vec::new();
+        for id in ids {
+            let open = self.cache.take(id);
+            if open.is_none() {
+                uncached_ids.push(*id);
+            }
+            cached.push(open);
+        }
+        ahead.wait_for(uncached_ids.iter().copied()).await;
+        let mut draft = Draft::begin(self.store.clone()).await?;
+        let mut loaded = draft.open(&uncached_ids).await?.into_iter();
+        let opened = cached.into_iter().filter_map(|open| open.or_else(|| loaded.next())).collect();
+        Ok((draft, opened))
+    }
+}
+
+async fn run_queues(
+    queues: &mut [ConversationQueue<'_>],
+    folding: &mut Folding<'_>,
+    draft: &mut Draft,
+    ahead: &mut PendingCommit,
+) -> Result<()> {
+    let mut unfinished: Vec<&mut ConversationQueue> = queues.iter_mut().collect();
+    while !unfinished.is_empty() {
+        let mut all_needs = Vec::new();
+        unfinished.retain_mut(|queue| {
+            let needs = queue.advance(folding);
+            let is_held_up = !needs.is_empty();
+            if is_held_up {
+                all_needs.push(needs);
+            }
+            is_held_up
+        });
+        ahead.wait_for(unfinished.iter().map(|queue| queue.open.workspace.id())).await;
+        let lacking =
+            unfinished.iter_mut().zip(all_needs).map(|(queue, needs)| Lacking { open: &mut queue.open, needs });
+        draft.load(lacking.collect()).await?;
+    }
+    Ok(())
+}
+
+/// The positions of each conversation's operations, in their order of arrival.
+fn by_conversation(requests: &[Request]) -> BTreeMap<&ConversationId, Vec<Position>> {
+    let mut positions: BTreeMap<_, Vec<Position>> = BTreeMap::new();
+    for (request, Request { operations, .. }) in requests.iter().enumerate() {
         for (index, operation) in operations.iter().enumerate() {
-            assignments.push((operation.conversation_id(), Assignment { operation, request, index, caller }));
+            positions.entry(&operation.conversation_id).or_default().push(Position { request, operation: index });
         }
     }
-    assignments.sort_by_key(|(id, _)| *id);
-    assignments
+    positions
 }
 
-impl Folder {
-    /// The result stands only if `ahead`, the batch that is being committed meanwhile, succeeds.
-    pub async fn fold<'a>(&mut self, batch: &'a [Request], ahead: &mut Flight) -> Result<(Draft, Folded)> {
-        let began = Instant::now();
-        let now_ms = batch.iter().map(|request| request.caller.received_ms).max().unwrap_or(0);
-        let assignments = by_conversation(batch);
-        let shares: Vec<_> = assignments.chunk_by(|a, b| a.0 == b.0).collect();
-        let ids: Vec<&str> = shares.iter().map(|share| share[0].0).collect();
+fn no_progress(request: &Request) -> Progress {
+    Progress { verdicts: vec![Verdict::Applied; request.operations.len()], refusal: None, unfinished: Vec::new() }
+}
 
-        let mut entries: Vec<_> = ids.iter().map(|id| self.cache.take(id)).collect();
-        let uncached: Vec<&str> = ids.iter().zip(&entries).filter(|it| it.1.is_none()).map(|it| *it.0).collect();
-        ahead.wait_for(uncached.iter().copied()).await;
-        let mut draft = Draft::begin(self.store.clone(), now_ms).await?;
-        for conversation in draft.conversations(&uncached).await? {
-            let Ok(index) = ids.binary_search(&conversation.row.id.as_str()) else { continue };
-            entries[index] = Some(Entry { conversation, newest_turn: None }.into());
-        }
-
-        let replies = admit(batch, entries.iter().flatten().map(|entry| &entry.conversation.row));
-        let mut shared =
-            Shared { settings: &self.settings, secrets: self.vault.current(), replies, news: News::default() };
-        // A lane that lacks nothing is planned and gone before the next is made, while it is in the processor's cache.
-        let mut advance = |mut lane: Lane<'a>, shared: &mut Shared, draft: &mut Draft| match lane.advance(shared) {
-            Err(lacking) => Some((lane.foresee(lacking), Box::new(lane))),
-            Ok(()) => {
-                shared.news.note_changes(&lane.working);
-                draft.add(lane.working).into_iter().for_each(|working| self.cache.keep(working));
-                None
-            }
-        };
-        let mut held_up = Vec::new();
-        for (share, entry) in shares.iter().zip(entries) {
-            let admitted = share.iter().map(|(_, it)| *it).filter(|it| shared.replies[it.request].is_ok());
-            let Some(lane) = Lane::new(entry, admitted, now_ms) else { continue };
-            held_up.extend(advance(lane, &mut shared, &mut draft));
-        }
-        while !held_up.is_empty() {
-            ahead.wait_for(held_up.iter().map(|(_, lane)| lane.working.id.as_str())).await;
-            let needs = held_up.iter().flat_map(|(needs, lane)| needs.iter().map(|need| (&*lane.working.id, need)));
-            for (id, part) in draft.parts(&needs.collect::<Vec<_>>()).await? {
-                let Ok(index) = held_up.binary_search_by(|(_, lane)| lane.working.id.cmp(&id)) else { continue };
-                held_up[index].1.working.supply(part);
-            }
-            held_up = held_up.into_iter().filter_map(|(_, lane)| advance(*lane, &mut shared, &mut draft)).collect();
-        }
-
-        let Shared { replies, mut news, .. } = shared;
-        news.rows_changed = draft.seal().await?;
-        Ok((draft, Folded { began, ids: ids.into_iter().map(String::from).collect(), replies, news }))
+fn answer(Progress { verdicts, refusal, unfinished }: Progress) -> Answer {
+    match refusal {
+        Some(Refused { operation, refusal, .. }) => Answer::error(WriteError::Refused { index: operation, refusal }),
+        None => Answer { reply: Ok(Receipt { verdicts }), unfinished },
     }
 }

@@ -4,6 +4,9 @@ use std::sync::Arc;
 
 use tokio::sync::{OwnedSemaphorePermit, mpsc, oneshot, watch};
 
+use super::after_commit::Signals;
+use super::batch::BatchFolder;
+use super::pipeline;
 use super::request::{Answer, Caller, Operation, Receipt, Request, WriteError};
 use crate::base::id::ConversationId;
 use crate::base::time::Clock;
@@ -11,7 +14,7 @@ use crate::config::Vault;
 use crate::domain::fold::Input;
 use crate::domain::owner::Reach;
 use crate::domain::policy::Policy;
-use crate::store::Store;
+use crate::store::{self, Cache, Store};
 
 /// Requests waiting for the writer. Beyond it callers get a 503.
 const QUEUE_REQUESTS_MAX: usize = 4096;
@@ -30,9 +33,15 @@ impl Writer {
     /// Runs the writer until every handle is dropped. It has a thread of its own, so that no statement waits for a turn
     /// among the requests, nor they for a large fold.
     pub fn start(store: Arc<Store>, policy: Arc<Policy>, vault: Arc<Vault>, clock: Clock) -> std::io::Result<Self> {
-        let (queue, _requests) = mpsc::channel(QUEUE_REQUESTS_MAX);
-        let _ = (store, policy, vault);
-        Ok(Self { queue, clock, rows_changed: watch::channel(()).1, jobs_changed: watch::channel(()).1 })
+        let (queue, requests) = mpsc::channel(QUEUE_REQUESTS_MAX);
+        let signals = Signals::default();
+        let rows_changed = signals.rows_changed.subscribe();
+        let jobs_changed = signals.jobs_changed.subscribe();
+        let folder = BatchFolder { store, policy, vault, cache: Cache::default() };
+        let runtime = tokio::runtime::Handle::current();
+        let work = move || runtime.block_on(pipeline::run(folder, signals, requests));
+        std::thread::Builder::new().name("writer".into()).spawn(work)?;
+        Ok(Self { queue, clock, rows_changed, jobs_changed })
     }
 
     /// Stores a caller's operations, all or none. Refuses at once when the queue is full.
@@ -52,6 +61,32 @@ impl Writer {
         self.finish(self.enqueue(operations).await?).await
     }
 
+    /// Gives each of these conversations an input. Returns those that are damaged, which hold up none of the others.
+    pub async fn run_each(
+        &self,
+        ids: &[ConversationId],
+        input: impl Fn(&ConversationId) -> Input,
+    ) -> Result<Vec<ConversationId>, WriteError> {
+        let operation = |id: &ConversationId| Operation { conversation_id: id.clone(), input: input(id) };
+        let is_damage = |error: &WriteError| matches!(error, WriteError::Store(store::Error::Other(_)));
+        match self.run(ids.iter().map(operation).collect()).await {
+            Err(error) if is_damage(&error) => {}
+            result => return result.map(|_| Vec::new()),
+        }
+        let mut damaged = Vec::new();
+        for id in ids {
+            match self.run(vec![operation(id)]).await {
+                Ok(_) => {}
+                Err(error) if is_damage(&error) => {
+                    tracing::error!(conversation_id = id.as_str(), error = error.to_string(), "conversation skipped");
+                    damaged.push(id.clone());
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(damaged)
+    }
+
     pub fn queue_depth(&self) -> usize {
         self.queue.max_capacity() - self.queue.capacity()
     }
@@ -67,24 +102,20 @@ impl Writer {
     /// Sees a request's chores through, one page for each commit, so that other writers get their turns in between.
     async fn finish(&self, answer: Answer) -> Result<Receipt, WriteError> {
         let receipt = answer.reply?;
-        for conversation_id in answer.unfinished {
-            if let Err(error) = self.finish_chores(&conversation_id).await {
-                // The request itself is stored, and the conversation's timer takes up what is left.
-                tracing::warn!(%conversation_id, %error, "chores postponed");
-                break;
-            }
+        if let Err(error) = self.finish_chores(answer.unfinished).await {
+            // The request itself is stored, and each conversation's timer takes up what is left.
+            tracing::warn!(error = error.to_string(), "chores postponed");
         }
         Ok(receipt)
     }
 
-    async fn finish_chores(&self, conversation_id: &ConversationId) -> Result<(), WriteError> {
-        loop {
-            let next_page = Operation { conversation_id: conversation_id.clone(), input: Input::Continue };
-            let answer = self.enqueue(vec![next_page]).await?;
+    async fn finish_chores(&self, mut unfinished: Vec<ConversationId>) -> Result<(), WriteError> {
+        while !unfinished.is_empty() {
+            let next_page = |conversation_id| Operation { conversation_id, input: Input::Continue };
+            let answer = self.enqueue(unfinished.into_iter().map(next_page).collect()).await?;
             answer.reply?;
-            if answer.unfinished.is_empty() {
-                return Ok(());
-            }
+            unfinished = answer.unfinished;
         }
+        Ok(())
     }
 }

@@ -1,76 +1,95 @@
 //! The writer's loop. It takes what is queued, and folds it while the batch before it is being committed.
 
 use std::collections::VecDeque;
-use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 
-use futures_util::FutureExt;
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
 
-use super::batch::Folder;
-use super::cache::Cache;
-use super::flight::{Failure, Flight};
-use super::news::Signals;
-use super::{Reply, Request};
-use crate::store::{Error, Result};
+use super::after_commit::Signals;
+use super::batch::{Attempt, BatchFolder};
+use super::conversation_queue::{Blame, Refused};
+use super::pending_commit::{Failure, PendingCommit, without_panic};
+use super::request::{Answer, Batch, Request, WriteError};
+use crate::store::{Cache, Error};
 
 /// A batch takes no further request once it holds this many operations, which bounds memory and the others' wait.
 const BATCH_OPERATIONS_MAX: usize = 8000;
 /// Likewise for body bytes, which also bounds what one commit adds to SQLite's log.
 const BATCH_BYTES_MAX: usize = 8 << 20;
 const CONFLICT_RETRIES_MAX: u32 = 5;
-/// A database that is silent for this long is treated as gone.
-const STEP_PATIENCE: Duration = Duration::from_secs(60);
-
-pub struct Batch {
-    requests: Vec<Request>,
-    /// How often it has lost a race with another replica.
-    conflicts: u32,
-}
 
 struct Pipeline {
-    folder: Folder,
+    folder: BatchFolder,
     signals: Signals,
-    flight: Flight,
+    pending: PendingCommit,
     /// Batches to try again, before any new request.
     backlog: VecDeque<Batch>,
 }
 
-pub async fn run(folder: Folder, signals: Signals, mut queue: mpsc::Receiver<Request>) {
-    let mut pipeline = Pipeline { folder, signals, flight: Flight::NONE, backlog: VecDeque::new() };
+pub async fn run(folder: BatchFolder, signals: Signals, mut queue: mpsc::Receiver<Request>) {
+    let mut pipeline = Pipeline { folder, signals, pending: PendingCommit::NONE, backlog: VecDeque::new() };
     loop {
         if let Some(batch) = pipeline.backlog.pop_front() {
-            pipeline.launch(batch).await;
+            pipeline.write(batch).await;
             continue;
         }
         tokio::select! {
-            Some(first) = queue.recv() => pipeline.launch(Batch::gather(first, &mut queue)).await,
-            Some(failure) = pipeline.flight.land() => pipeline.recover(failure).await,
+            Some(first) = queue.recv() => pipeline.write(gather(first, &mut queue)).await,
+            Some(failure) = pipeline.pending.finish() => pipeline.recover(failure).await,
             else => return,
         }
     }
 }
 
 impl Pipeline {
-    async fn launch(&mut self, batch: Batch) {
-        let folded = guarded(self.folder.fold(&batch.requests, &mut self.flight)).await;
-        if let Some(failure) = self.flight.land().await {
+    async fn write(&mut self, batch: Batch) {
+        let attempt = without_panic(self.folder.fold(&batch.requests, &mut self.pending)).await;
+        if let Some(failure) = self.pending.finish().await {
             // This batch was folded on top of one that did not happen.
-            drop(folded);
+            drop(attempt);
             self.backlog.push_front(batch);
             return self.recover(failure).await;
         }
-        let write = async {
-            let (draft, folded) = folded?;
-            Ok((draft.write().await?, folded))
+        let mut folded = match attempt {
+            Ok(Attempt::Folded(folded)) => folded,
+            Ok(Attempt::Spoiled(refusals)) => return self.set_aside(batch, refusals),
+            Err(error) => return self.recover(Failure { batch, error }).await,
         };
-        match guarded(write).await {
-            Ok((transaction, folded)) => self.flight = Flight::start(transaction, batch, folded, self.signals.clone()),
-            Err(error) => self.recover((batch, error)).await,
+        match without_panic(folded.transaction.write()).await {
+            Ok(()) => self.pending = PendingCommit::start(batch, *folded, self.signals.clone()),
+            Err(error) => {
+                drop(folded);
+                self.recover(Failure { batch, error }).await;
+            }
         }
     }
 
-    async fn recover(&mut self, (mut batch, error): Failure) {
+    /// Takes out the requests that spoiled a batch, and queues the rest again.
+    fn set_aside(&mut self, batch: Batch, refusals: Vec<Option<Refused>>) {
+        let mut innocent = Vec::new();
+        let mut suspects = Vec::new();
+        for (request, refused) in batch.requests.into_iter().zip(refusals) {
+            match refused {
+                Some(Refused { blame: Blame::HalfApplied, operation, refusal }) => {
+                    request.answer(Answer::error(WriteError::Refused { index: operation, refusal }));
+                }
+                Some(Refused { blame: Blame::Shared, .. }) => suspects.push(request),
+                _ => innocent.push(request),
+            }
+        }
+        self.try_each_alone(suspects);
+        if !innocent.is_empty() {
+            self.backlog.push_front(Batch::new(innocent));
+        }
+    }
+
+    fn try_each_alone(&mut self, requests: Vec<Request>) {
+        for request in requests.into_iter().rev() {
+            self.backlog.push_front(Batch::new(vec![request]));
+        }
+    }
+
+    async fn recover(&mut self, Failure { mut batch, error }: Failure) {
         self.folder.cache = Cache::default();
         match error {
             Error::Conflict(_) if batch.conflicts < CONFLICT_RETRIES_MAX => {
@@ -79,46 +98,29 @@ impl Pipeline {
                 self.backlog.push_front(batch);
             }
             // The fault may be one request's, and must not fail the others. Nothing was stored, so each can try alone.
-            Error::Other(_) | Error::Full(_) if batch.requests.len() > 1 => {
-                for request in batch.requests.into_iter().rev() {
-                    self.backlog.push_front(Batch { requests: vec![request], conflicts: 0 });
-                }
-            }
+            Error::Other(_) | Error::Full(_) if batch.requests.len() > 1 => self.try_each_alone(batch.requests),
             error => {
                 tracing::error!(error = error.to_string(), requests = batch.requests.len(), "write failed");
-                batch.reply(std::iter::repeat(Err(error.into())));
+                for request in batch.requests {
+                    request.answer(Answer::error(error.clone().into()));
+                }
             }
         }
     }
 }
 
-impl Batch {
-    fn gather(first: Request, queue: &mut mpsc::Receiver<Request>) -> Self {
-        let (mut requests, mut operations, mut bytes) = (Vec::new(), 0, 0);
-        let mut next = Some(first);
-        while let Some(request) = next {
-            operations += request.operations.len();
-            bytes += request.held.as_ref().map_or(0, OwnedSemaphorePermit::num_permits);
-            requests.push(request);
-            let has_room = operations < BATCH_OPERATIONS_MAX && bytes < BATCH_BYTES_MAX;
-            next = has_room.then(|| queue.try_recv().ok()).flatten();
-        }
-        Self { requests, conflicts: 0 }
-    }
-
-    pub fn reply(self, replies: impl IntoIterator<Item = Reply>) {
-        for (request, reply) in self.requests.into_iter().zip(replies) {
-            // A caller that hung up has no use for its reply.
-            let _ = request.reply.send(reply);
+fn gather(first: Request, queue: &mut mpsc::Receiver<Request>) -> Batch {
+    let mut requests = Vec::new();
+    let mut operation_count = 0;
+    let mut bytes = 0;
+    let mut next = Some(first);
+    while let Some(request) = next.take() {
+        operation_count += request.operations.len();
+        bytes += request.body_permit.as_ref().map_or(0, OwnedSemaphorePermit::num_permits);
+        requests.push(request);
+        if operation_count < BATCH_OPERATIONS_MAX && bytes < BATCH_BYTES_MAX {
+            next = queue.try_recv().ok();
         }
     }
-}
-
-/// Turns a panic or a silence into an error, so that the writer outlives both.
-pub async fn guarded<T>(step: impl Future<Output = Result<T>>) -> Result<T> {
-    match tokio::time::timeout(STEP_PATIENCE, AssertUnwindSafe(step).catch_unwind()).await {
-        Ok(Ok(result)) => result,
-        Ok(Err(_)) => Err(Error::Other("the writer panicked".into())),
-        Err(_) => Err(Error::Unavailable("it does not answer".into())),
-    }
+    Batch::new(requests)
 }

@@ -67,3 +67,29 @@ pub(super) struct Answer {
     pub reply: Reply,
     pub unfinished: Vec<ConversationId>,
 }
+
+/// Requests that are stored by one commit.
+pub(super) struct Batch {
+    pub requests: Vec<Request>,
+    /// How often it has lost a race with another replica.
+    pub conflicts: u32,
+}
+
+impl Request {
+    pub fn answer(self, answer: Answer) {
+        // A caller that hung up has no use for its answer.
+        let _ = self.reply.send(answer);
+    }
+}
+
+impl Answer {
+    pub fn error(error: WriteError) -> Self {
+        Self { reply: Err(error), unfinished: Vec::new() }
+    }
+}
+
+impl Batch {
+    pub fn new(requests: Vec<Request>) -> Self {
+        Self { requests, conflicts: 0 }
+    }
+}

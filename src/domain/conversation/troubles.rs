@@ -29,7 +29,9 @@ impl Ledger {
         }
         let standing = self.troubles.iter().filter(|trouble| !self.has_cleared(trouble));
         let attentions = standing.map(|trouble| &trouble.attention);
-        attentions.min_by_key(|attention| (attention.reason.rank(), Reverse(attention.since), &attention.turn_id)).cloned()
+        attentions
+            .min_by_key(|attention| (attention.reason.rank(), Reverse(attention.since), &attention.turn_id))
+            .cloned()
     }
 
     /// Takes a turn's present trouble. `earlier` is the one that it had at the last call.

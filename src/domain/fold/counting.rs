@@ -157,8 +157,12 @@ impl Workspace {
         }
         let by_quarter = share.quarters.iter().map(|quarter| (quarter.number, quarter.amounts()));
         for (quarter, amounts) in by_quarter.chain(share.start.clone()) {
-            let key =
-                ReportKey { owner: owner.clone(), task_id: share.task_id.clone(), origin: share.origin.clone(), quarter };
+            let key = ReportKey {
+                owner: owner.clone(),
+                task_id: share.task_id.clone(),
+                origin: share.origin.clone(),
+                quarter,
+            };
             self.effects.reports.push(ReportChange { key, amounts: direction.of(&amounts) });
         }
     }

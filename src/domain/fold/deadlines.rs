@@ -13,8 +13,8 @@ use crate::domain::state::State;
 use crate::domain::turn::marks::{Mark, Moment, Resolution, Step};
 use crate::domain::verdict::Verdict;
 
-/// The writer sees chores through at once. If it dies first, a sweep takes them up after this long.
-const CHORES_RESUME_MS: i64 = 2000;
+/// A sweep takes up chores after this long, in case no caller is waiting for them.
+const CHORES_RESUME_MS: i64 = 500;
 
 impl Workspace {
     pub(super) fn sweep(&mut self, up_since: Instant, context: Context) -> Result<Verdict, Stop> {

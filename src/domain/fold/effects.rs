@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use strum::IntoStaticStr;
 
 use super::needs::{MessageHead, TextKind};
-use crate::base::id::{ConversationId, EventId, JobId, MessageId, TurnId};
+use crate::base::id::{ConversationId, EventId, JobId, MessageId, SummaryId, TurnId};
 use crate::base::redacted::Redacted;
 use crate::domain::conversation::{Conversation, Departure};
 use crate::domain::event::{EventType, Message};
@@ -42,11 +42,11 @@ pub struct Effects {
     pub messages: BTreeMap<MessageId, SavedMessage>,
     pub accounts: Vec<AccountChange>,
     pub reports: Vec<ReportChange>,
-    /// What search is to find under each subject. An empty text removes the subject.
+    /// What search is to find of its turns. An empty text removes the subject.
     pub search_texts: BTreeMap<Subject, String>,
     pub jobs: BTreeMap<JobId, JobChange>,
     pub releases: Vec<Release>,
-    pub summaries: Vec<SummaryChange>,
+    pub summaries: BTreeMap<SummaryId, SummaryChange>,
     /// For the log.
     pub lost_leases: BTreeMap<TurnId, LossCause>,
 }
@@ -95,6 +95,12 @@ pub struct Heard {
     /// Given only for an event that was ignored.
     pub turn_id: Option<TurnId>,
     pub verdict: Verdict,
+}
+
+impl Effects {
+    pub fn has_chores_left(&self) -> bool {
+        self.after.as_ref().is_some_and(|conversation| !conversation.ledger.chores.is_empty())
+    }
 }
 
 impl TurnChange {

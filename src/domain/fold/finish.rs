@@ -4,7 +4,7 @@ use super::draft::TurnDraft;
 use super::effects::{Effects, TurnChange};
 use super::needs::{Need, Stop, TextKind};
 use super::workspace::{Context, Workspace};
-use crate::domain::conversation::{Conversation, Departure, PreviousOutcome, Row, RowWait, Shown, WAITS_SHOWN_MAX};
+use crate::domain::conversation::{Conversation, Departure, PreviousOutcome, RowWait, Shown, WAITS_SHOWN_MAX};
 use crate::domain::search::Subject;
 use crate::domain::session::summary::SummaryChange;
 use crate::domain::turn::Turn;
@@ -132,7 +132,7 @@ impl Workspace {
         ledger.prune_troubles();
         row.attention = ledger.attention();
 
-        for change in &mut self.effects.summaries {
+        for change in self.effects.summaries.values_mut() {
             if let SummaryChange::Open(summary) | SummaryChange::Save(summary) = change {
                 summary.owner.clone_from(&row.owner);
             }
@@ -141,14 +141,15 @@ impl Workspace {
 
     fn note_row_changes(&mut self) {
         // Whoever has a turn open learns of its changes from the row, even if the row does not show that turn.
-        let has_new_details = self.has_new_details || self.turns.values().any(|draft| has_visible_change(draft));
+        let has_new_details = self.has_new_details || self.turns.values().map(Box::as_ref).any(has_visible_change);
         let before = if self.effects.purges { None } else { self.before.as_ref().map(|before| &before.row) };
         let Some(Conversation { row, .. }) = &mut self.after else { return };
         if let Some(before) = before
             && before.owner.loses_to(&row.owner)
         {
             let to = Some(row.owner.clone());
-            self.effects.departure = Some(Departure { id: self.id.clone(), from: before.owner.clone(), to, deleted_at: None });
+            self.effects.departure =
+                Some(Departure { id: self.id.clone(), from: before.owner.clone(), to, deleted_at: None });
         }
         if has_new_details || before != Some(row) {
             row.note_changes(before);
@@ -156,17 +157,7 @@ impl Workspace {
     }
 
     fn list_search_texts(&mut self) {
-        let titles = |row: &Row| [row.title.as_deref(), row.model_title.as_deref()].map(Option::unwrap_or_default).join("\n");
-        let before = if self.effects.purges { None } else { self.before.as_ref() };
-        let Some(Conversation { row, .. }) = &self.after else { return };
         let texts = &mut self.effects.search_texts;
-        if before.is_none() {
-            texts.insert(Subject::Id, self.id.to_string());
-        }
-        let titles_before = before.map_or([&None, &None], |before| [&before.row.title, &before.row.model_title]);
-        if titles_before != [&row.title, &row.model_title] {
-            texts.insert(Subject::Title, titles(row).trim().to_owned());
-        }
         for (turn_id, draft) in &self.turns {
             let additions = &draft.additions;
             if additions.replaces_all {

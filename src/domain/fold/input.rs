@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::base::id::{SummaryId, TaskId, TurnId, UserId};
 use crate::base::time::Instant;
 use crate::domain::conversation::Conversation;
-use crate::domain::event::{About, End, Event, Update};
+use crate::domain::event::{About, Body, End, Event, Update};
 use crate::domain::job::{Job, JobReport};
 use crate::domain::owner::Owner;
 use crate::domain::schedule::Schedule;
@@ -44,6 +44,18 @@ pub enum Input {
     Continue,
     /// Brings a conversation of an earlier format up to date.
     Upgrade,
+}
+
+impl Input {
+    /// Whether its sender is answered only once the conversation has no chores left. The events of a turn begin none
+    /// that they would miss, and must not wait for those of others.
+    pub fn waits_for_chores(&self) -> bool {
+        match self {
+            Self::Event(event) => matches!(event.body, Body::Update(_) | Body::SessionEnded),
+            Self::Edit(_) | Self::Delete | Self::Retire | Self::Continue | Self::Upgrade | Self::Sweep { .. } => true,
+            _ => false,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

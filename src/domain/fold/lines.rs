@@ -24,7 +24,13 @@ const REQUEST_CHARS_MAX: usize = 100_000;
 
 impl TurnDraft {
     /// A start outranks an end, which outranks metadata; then the earlier event wins. The others only fill gaps.
-    pub(super) fn describe(&mut self, about: &About, placed: Placed, conversation: &mut Conversation, context: Context) {
+    pub(super) fn describe(
+        &mut self,
+        about: &About,
+        placed: Placed,
+        conversation: &mut Conversation,
+        context: Context,
+    ) {
         let rank = match placed.action {
             Action::Start { .. } => 0,
             Action::End(_) => 1,
@@ -56,7 +62,13 @@ impl TurnDraft {
     }
 
     /// Takes the request's first line. The earliest request that is more than a greeting also names the row.
-    pub(super) fn take_request(&mut self, text: &str, moment: Moment, conversation: &mut Conversation, context: Context) {
+    pub(super) fn take_request(
+        &mut self,
+        text: &str,
+        moment: Moment,
+        conversation: &mut Conversation,
+        context: Context,
+    ) {
         self.turn.request_line = request::line(text, context.secrets);
         let Conversation { row, ledger, .. } = conversation;
         ledger.has_requests = true;

@@ -55,7 +55,7 @@ pub enum Need {
         after: Option<Place>,
         limit: usize,
     },
-    /// Whether it has at least this many messages, event ids or summaries.
+    /// Whether it has more than this many messages, event ids or summaries.
     ManyRecords {
         limit: usize,
     },

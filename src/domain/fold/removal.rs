@@ -7,16 +7,13 @@ use crate::base::id::TurnId;
 use crate::base::time::Instant;
 use crate::domain::conversation::Departure;
 use crate::domain::conversation::ledger::{Chores, Removal};
+use crate::domain::totals::Account;
 use crate::domain::verdict::Verdict;
 
 /// Removing a turn costs about as much as removing this many messages or event ids.
 const RECORDS_PER_TURN: usize = 4;
 
 impl Workspace {
-    pub(super) fn is_being_removed(&self) -> bool {
-        self.after.as_ref().is_some_and(|conversation| conversation.ledger.chores.removal.is_some())
-    }
-
     pub(super) fn delete(&mut self, context: Context) -> Result<Verdict, Stop> {
         self.find(context, "conversation")?;
         self.begin_removal(Some(context.now), context)?;
@@ -90,6 +87,8 @@ impl Workspace {
     fn purge(&mut self, deleted_at: Option<Instant>) {
         let seen = self.before.as_ref().or(self.after.as_ref());
         let from = seen.map(|conversation| conversation.row.owner.clone()).unwrap_or_default();
+        // The conversation's own account goes whole.
+        self.effects.accounts.retain(|change| !matches!(change.account, Account::Conversation(_)));
         let effects = Effects {
             purges: true,
             departure: Some(Departure { id: self.id.clone(), from, to: None, deleted_at }),

@@ -138,7 +138,7 @@ impl Workspace {
             created_at: end.at,
         };
         self.show_summary(summary.reference());
-        self.effects.summaries.push(SummaryChange::Open(summary));
+        self.effects.summaries.insert(summary.id.clone(), SummaryChange::Open(summary));
     }
 
     /// The summary, which is `None` if there is no such one.
@@ -150,7 +150,7 @@ impl Workspace {
     pub(super) fn save_summary(&mut self, summary: Summary) {
         self.show_summary(summary.reference());
         self.summaries.insert(summary.id.clone(), Some(summary.clone()));
-        self.effects.summaries.push(SummaryChange::Save(summary));
+        self.effects.summaries.insert(summary.id.clone(), SummaryChange::Save(summary));
     }
 
     pub(super) fn edit_summary(&mut self, id: &SummaryId, edit: &NotesEdit, context: Context) -> Result<Verdict, Stop> {
@@ -170,7 +170,7 @@ impl Workspace {
         // That is one more than this batch deletes, so the newest of those that stay is among them.
         self.require([Need::NewestSummaries { limit: deleted_count + 2 }])?;
         self.summaries.insert(id.clone(), None);
-        self.effects.summaries.push(SummaryChange::Delete(id.clone()));
+        self.effects.summaries.insert(id.clone(), SummaryChange::Delete(id.clone()));
         self.drop_summary_job(id);
         self.conversation().row.summary.take_if(|shown| shown.id == *id);
         self.show_newest_summary();

@@ -132,7 +132,8 @@ fn settle_lines(turn: &mut Turn, is_stale: bool, context: Context) -> bool {
     if !state.is_live() || is_stale || turn.is_quiet {
         turn.lines.rewrite = None;
     }
-    let situation = Situation { state, origin: &origin, is_quiet: turn.is_quiet, is_stale, is_imported: turn.is_imported };
+    let situation =
+        Situation { state, origin: &origin, is_quiet: turn.is_quiet, is_stale, is_imported: turn.is_imported };
     turn.outcome.settle(&situation, policy);
     let is_pinned = !turn.clock.run.waits.is_empty() || (state.is_live() && turn.lines.posted_pin.is_some());
     !is_pinned && !turn.is_quiet && !is_stale

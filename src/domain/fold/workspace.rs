@@ -96,9 +96,14 @@ impl Workspace {
         &self.id
     }
 
+    pub fn is_being_removed(&self) -> bool {
+        self.after.as_ref().is_some_and(|conversation| conversation.ledger.chores.removal.is_some())
+    }
+
     /// Records that everything stored for this need has been, or is about to be, supplied.
-    pub fn note_loaded(&mut self, need: Need) {
-        self.loaded.insert(need);
+    /// Returns false if that was known already.
+    pub fn note_loaded(&mut self, need: Need) -> bool {
+        self.loaded.insert(need)
     }
 
     pub fn supply(&mut self, found: Found) {

@@ -7,144 +7,161 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use super::plan::{Plan, version_count};
-use super::sql::{Connection, Handle, Sql, values};
-use super::summaries::SummaryEdit;
-use super::{Backend, Result, Store};
-use crate::domain::conversation::Conversation;
-use crate::domain::fold::{Need, Part, Subject, Working};
+use super::cache::Cache;
+use super::load::{Lacking, load};
+use super::open::{ClosedConversation, OpenConversation};
+use super::save::{Save, version_count};
+use crate::base::id::ConversationId;
+use crate::base::secrets::Secrets;
+use crate::base::time::Instant;
+use crate::domain::session::summary::Summary;
+use crate::store::db::{Connection, Plan, Result, Sql, Stage, Store, Value, values};
+use crate::store::tables::summaries;
 
-/// SQLite passes over its whole page cache in most commits, so a small batch does best with one that just holds a few
-/// thousand live conversations. A large batch needs room for all the pages that it changes.
-const CACHE_KIB: u32 = 8192;
-const LARGE_CACHE_KIB: u32 = 24_576;
 /// About 400 events.
 const LARGE_BATCH_VALUES: usize = 8000;
 
 pub struct Draft {
     store: Arc<Store>,
-    now_ms: i64,
     /// PostgreSQL's transaction, or SQLite's connection for loading.
     connection: Connection,
-    /// On PostgreSQL, until they can be given versions.
-    unnumbered: Vec<Working>,
-    plan: Plan,
-    statements: Vec<Sql>,
-    summaries: Vec<SummaryEdit>,
-    /// The highest version given out, if any row changed.
-    version: Option<i64>,
 }
 
-/// A draft whose writing has begun. Dropping it rolls back.
+/// A batch that is ready to be written. Dropping it rolls back.
 pub struct Transaction {
     store: Arc<Store>,
     connection: Connection,
-    /// Those still to run.
+    secrets: Arc<Secrets>,
+    /// Those still to run before the numbered ones.
     statements: Vec<Sql>,
-    summaries: Vec<SummaryEdit>,
-    version: Option<i64>,
+    new_summaries: Vec<Summary>,
+    /// On PostgreSQL, the first of these takes the change counter.
+    numbered: Vec<Sql>,
+    /// The highest version that it gives out, once that is known.
+    head: Option<i64>,
+    changes_rows: bool,
 }
 
 impl Draft {
-    pub async fn begin(store: Arc<Store>, now_ms: i64) -> Result<Self> {
-        let connection = match &store.backend {
-            Backend::Sqlite { loader, .. } => Connection::new(Handle::Sqlite(loader.acquire().await?)),
-            Backend::Postgres { .. } => store.begin().await?,
+    pub async fn begin(store: Arc<Store>) -> Result<Self> {
+        let connection = if store.dialect().has_replicas() { store.begin().await? } else { store.loader().await? };
+        Ok(Self { store, connection })
+    }
+
+    /// One for each of these sorted ids, whether it exists or not. No other replica can change them until the commit.
+    pub async fn open(&mut self, ids: &[&ConversationId]) -> Result<Vec<OpenConversation>> {
+        if self.store.dialect().has_replicas() {
+            self.connection.lock_conversations(ids).await?;
+        }
+        let mut stored = self.connection.conversations(ids).await?;
+        stored.sort_by(|one, other| one.conversation.row.id.cmp(&other.conversation.row.id));
+        let mut stored = stored.into_iter().peekable();
+        let mut opened = Vec::new();
+        for id in ids {
+            opened.push(match stored.next_if(|loaded| loaded.conversation.row.id == **id) {
+                Some(loaded) => OpenConversation::new(id, Some(loaded.conversation), loaded.damage),
+                None => OpenConversation::new(id, None, None),
+            });
+        }
+        Ok(opened)
+    }
+
+    pub async fn load(&mut self, batch: Vec<Lacking<'_>>) -> Result<()> {
+        load(&mut self.connection, batch).await
+    }
+
+    pub async fn abandon(self) {
+        self.connection.rollback().await;
+    }
+
+    /// Plans the writes. On SQLite, where nobody else can change them, the conversations go into the cache.
+    pub fn seal(
+        self,
+        conversations: Vec<ClosedConversation>,
+        cache: &mut Cache,
+        secrets: Arc<Secrets>,
+        now: Instant,
+    ) -> Transaction {
+        let Self { store, connection } = self;
+        let dialect = store.dialect();
+        let count: i64 = conversations.iter().map(|closed| version_count(&closed.effects)).sum();
+        // PostgreSQL's versions are known only once the counter is taken, so they are counted back from it.
+        let head = (!dialect.has_replicas()).then(|| store.issued.fetch_add(count, Ordering::Relaxed) + count);
+        let mut remaining = count;
+        let mut next_version = || {
+            remaining -= 1;
+            head.map_or(Value::BeforeHead(remaining), |head| Value::from(head - remaining))
         };
-        Ok(Self {
-            connection,
-            unnumbered: Vec::new(),
-            plan: Plan::new(store.is_shared()),
-            statements: Vec::new(),
-            summaries: Vec::new(),
-            version: None,
-            store,
-            now_ms,
-        })
-    }
-
-    /// Those that exist. Other replicas cannot change any of them until the commit.
-    pub async fn conversations(&mut self, ids: &[&str]) -> Result<Vec<Conversation>> {
-        self.connection.conversations(ids).await
-    }
-
-    /// Whatever is stored for these needs, each part with its conversation's id.
-    pub async fn parts(&mut self, needs: &[(&str, &Need)]) -> Result<Vec<(String, Part)>> {
-        self.connection.parts(needs).await
-    }
-
-    /// Takes a finished working copy. On SQLite, where nobody else can change it, it comes back as it will be stored.
-    pub fn add(&mut self, mut working: Working) -> Option<Working> {
-        self.plan.parts(&mut working, self.now_ms);
-        self.summaries.extend(SummaryEdit::of(&working));
-        if self.store.is_shared() {
-            self.unnumbered.push(working);
-            return None;
-        }
-        let count = version_count(&working);
-        let mut version = self.store.issued.fetch_add(count, Ordering::Relaxed);
-        self.plan.conversation(&mut working, &mut version, self.now_ms);
-        self.version = self.version.max((count > 0).then_some(version));
-        Some(working)
-    }
-
-    /// Does all that can be done before the batch ahead has committed. Returns whether any row changed.
-    pub async fn seal(&mut self) -> Result<bool> {
-        if self.store.is_shared() {
-            write(&mut self.connection, self.plan.take(), std::mem::take(&mut self.summaries)).await?;
-            // Taking numbers locks the counter until the commit, which is what makes them commit in order. It comes as
-            // late as it can, and before the totals, so that replicas never wait for each other's totals in a circle.
-            let count: i64 = self.unnumbered.iter().map(version_count).sum();
-            if count > 0 {
-                let take = "UPDATE meta SET version = version + ? RETURNING version";
-                self.version = Some(self.connection.int(take, values![count]).await?);
+        let mut save = Save::new(dialect, now);
+        for closed in conversations {
+            if let Some(saved) = save.add(closed, &mut next_version)
+                && !dialect.has_replicas()
+            {
+                cache.keep(saved.conversation, saved.newest_turn);
             }
-            let mut version = self.version.unwrap_or(0) - count;
-            self.unnumbered.iter_mut().for_each(|working| self.plan.conversation(working, &mut version, self.now_ms));
         }
-        self.statements = self.plan.take();
-        Ok(self.version.is_some())
-    }
+        save.add_sums();
 
-    /// Call once the batch ahead has committed. Returns when the next batch should be folded: a small batch leaves only
-    /// its commit, and a large one half of its statements too, since the next is likely to take as long as both.
-    pub async fn write(self) -> Result<Transaction> {
-        let Self { store, mut connection, statements: mut first, summaries, version, .. } = self;
-        let is_large = first.iter().map(|sql| sql.values.len()).sum::<usize>() > LARGE_BATCH_VALUES;
-        let statements = first.split_off(if is_large { first.len() / 2 } else { first.len() });
-        if !store.is_shared() {
-            let cache_kib = if is_large { LARGE_CACHE_KIB } else { CACHE_KIB };
-            let mut opening = Sql::new(format!("PRAGMA cache_size = -{cache_kib};"), vec![]);
-            opening.push_some("UPDATE meta SET version = ?", version);
-            connection = store.writer().await?;
-            connection.begin_with(opening).await?;
+        let mut statements = save.extra;
+        statements.extend(save.plan.take_through(Stage::Write));
+        let mut numbered = save.plan.take_through(Stage::Numbered);
+        if dialect.has_replicas() && !numbered.is_empty() {
+            numbered.insert(0, Sql::new("UPDATE meta SET version = version + ? RETURNING version", values![count]));
         }
-        run(&mut connection, first).await?;
-        Ok(Transaction { store, connection, statements, summaries, version })
+        let new_summaries = save.new_summaries;
+        let head = head.filter(|_| count > 0);
+        Transaction { store, connection, secrets, statements, new_summaries, numbered, head, changes_rows: count > 0 }
     }
-}
-
-async fn write(connection: &mut Connection, statements: Vec<Sql>, summaries: Vec<SummaryEdit>) -> Result<()> {
-    run(connection, statements).await?;
-    // An excerpt is read back from the turns, which the statements above have just stored.
-    for edit in summaries {
-        let (text, mut plan) = (connection.change_summary(&edit).await?, Plan::new(connection.is_postgres()));
-        text.iter().for_each(|text| plan.index(&edit.conversation_id, &Subject::Summary(edit.id.clone()), text));
-        run(connection, plan.take()).await?;
-    }
-    Ok(())
-}
-
-async fn run(connection: &mut Connection, statements: Vec<Sql>) -> Result<()> {
-    for sql in statements {
-        connection.execute(sql.text, sql.values).await?;
-    }
-    Ok(())
 }
 
 impl Transaction {
+    pub fn changes_rows(&self) -> bool {
+        self.changes_rows
+    }
+
+    /// Call it once the batch ahead has committed. It returns when the next batch should be folded: for a small batch
+    /// that is when only its commit is left, and for a large one at once, since the next is likely to be large too.
+    pub async fn write(&mut self) -> Result<()> {
+        if !self.store.dialect().has_replicas() {
+            let mut opening = Sql::default();
+            opening.push_some("UPDATE meta SET version = ?", self.head);
+            self.connection = self.store.writer().await?;
+            self.connection.begin_with(opening).await?;
+            // SQLite's one writer holds the counter anyway.
+            self.statements.append(&mut self.numbered);
+        }
+        let value_count: usize = self.statements.iter().map(|sql| sql.values.len()).sum();
+        if value_count <= LARGE_BATCH_VALUES {
+            self.run_statements().await?;
+        }
+        Ok(())
+    }
+
     pub async fn commit(mut self) -> Result<()> {
-        write(&mut self.connection, self.statements, self.summaries).await?;
-        self.store.commit(self.connection, self.version).await
+        self.run_statements().await?;
+        self.write_new_summaries().await?;
+        // PostgreSQL gets these with the commit in one message, so the counter is held across no round trip.
+        let rows = self.connection.commit_with(self.numbered).await?;
+        if let Some(row) = rows.first() {
+            self.head = Some(row.get("version")?);
+        }
+        self.store.commit(self.connection, self.head).await
+    }
+
+    async fn run_statements(&mut self) -> Result<()> {
+        for sql in std::mem::take(&mut self.statements) {
+            self.connection.run(sql).await?;
+        }
+        Ok(())
+    }
+
+    async fn write_new_summaries(&mut self) -> Result<()> {
+        let mut plan = Plan::new(self.store.dialect());
+        for mut summary in std::mem::take(&mut self.new_summaries) {
+            self.connection.excerpt(&mut summary, &self.secrets).await?;
+            summaries::plan_save(&mut plan, &summary);
+        }
+        self.statements = plan.take_through(Stage::Write);
+        self.run_statements().await
     }
 }

@@ -1,135 +1,193 @@
-//! Loads conversations and their parts for the writer, one statement per table for a whole batch.
+//! Loads the parts that a batch's conversations lack, with one statement for each kind of part where it can.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, HashMap};
 
-use super::Result;
-use super::reads::{TALLY_COLUMNS, account_key, tally};
-use super::sql::{Connection, Row, Value, values};
-use super::turns::stored_turn;
-use crate::domain::conversation::{Conversation, Departure};
-use crate::domain::digest;
-use crate::domain::files::Write;
-use crate::domain::fold::{MessageHead, Need, Part};
-use crate::domain::tally::Account;
+use super::open::OpenConversation;
+use crate::base::id::ConversationId;
+use crate::domain::conversation::Departure;
+use crate::domain::fold::{Found, MessageHead, Need, TextKind};
+use crate::domain::turn::Turn;
+use crate::domain::turn::files::Write;
+use crate::store::db::{Connection, Result, Row, Sql, Value, values};
+use crate::store::tables::messages::RECORD_TABLES;
+use crate::store::tables::tail::{StoredTurn, Tail};
 
-/// Conversations share this many locks, which fits PostgreSQL's default lock table however large a request is.
-const LOCK_COUNT: u64 = 4096;
-/// The first half of every lock's key, to stay clear of other programs' locks.
-const LOCK_SPACE: i32 = 7411;
+const SELECT_TURNS: &str = "SELECT turn_id, turn_json, tail_json FROM turns WHERE conversation_id = ?";
 
-impl Connection {
-    /// Holds these conversations, existing or not, against other replicas until the transaction ends.
-    pub async fn conversations(&mut self, ids: &[&str]) -> Result<Vec<Conversation>> {
-        if self.is_postgres() {
-            // In sorted order, so that two batches cannot deadlock.
-            let locks: BTreeSet<u64> = ids.iter().map(|id| digest(&[id]) % LOCK_COUNT).collect();
-            let locks = locks.iter().map(u64::to_string).collect::<Vec<_>>().join(",");
-            let lock = format!("pg_advisory_xact_lock({LOCK_SPACE}, key)");
-            self.execute(format!("SELECT {lock} FROM unnest(string_to_array(?, ',')::int[]) AS key"), values![locks])
-                .await?;
-        }
-        let select =
-            "SELECT row_json, ledger_json, host_json FROM ({rows}) AS k CROSS JOIN conversations WHERE id = column1";
-        let rows = self.for_rows(select, ids.iter().map(|id| values![*id]).collect()).await?;
-        let read = |row: &Row| Ok(Conversation { row: row.json(0)?, ledger: row.json(1)?, host: row.owned(2)? });
-        rows.iter().map(read).collect()
-    }
-
-    /// Whatever is stored for these needs, each part with its conversation's id.
-    pub async fn parts(&mut self, needs: &[(&str, &Need)]) -> Result<Vec<(String, Part)>> {
-        let mut lookups: Vec<(Lookup, Vec<Vec<Value>>)> = Vec::new();
-        let mut parts = Vec::new();
-        for (id, need) in needs {
-            let (lookup, key) = match need {
-                Need::Turn(turn_id) => (Lookup::Turn, values![*id, turn_id]),
-                Need::Marks(turn_id) => (Lookup::Marks, values![*id, turn_id]),
-                Need::Writes(turn_id, name) => (Lookup::Writes, values![*id, turn_id, name]),
-                Need::AllWrites(turn_id) => (Lookup::AllWrites, values![*id, turn_id]),
-                Need::EventId(event_id) => (Lookup::EventId, values![*id, event_id]),
-                Need::Message(message_id) => (Lookup::Message, values![*id, message_id]),
-                Need::Tasks => (Lookup::Tasks, values![account_key(&Account::Conversation((*id).into()))]),
-                Need::Unsummarised => (Lookup::Unsummarised, values![*id]),
-                Need::Deletion => (Lookup::Deletion, values![*id]),
-                Need::Leaders(count) => {
-                    for row in self.leaders(id, *count).await? {
-                        parts.push(((*id).into(), Part::Turn(stored_turn(&row, 0)?.into())));
-                    }
-                    continue;
-                }
-            };
-            match lookups.iter_mut().find(|(known, _)| *known == lookup) {
-                Some((_, keys)) => keys.push(key),
-                None => lookups.push((lookup, vec![key])),
-            }
-        }
-        for (lookup, keys) in lookups {
-            for row in self.for_rows(&lookup.statement(), keys).await? {
-                parts.push((row.text(0)?.into(), lookup.read(&row)?));
-            }
-        }
-        Ok(parts)
-    }
-
-    async fn leaders(&mut self, conversation_id: &str, count: usize) -> Result<Vec<Row>> {
-        let select = "SELECT turn_json, tail_json FROM turns WHERE conversation_id = ? AND standing = ? \
-            ORDER BY order_ms DESC, order_receipt DESC, turn_id DESC LIMIT ?";
-        let mut rows = self.fetch(select, values![conversation_id, 2_i64, count]).await?;
-        if rows.len() < count {
-            rows.extend(self.fetch(select, values![conversation_id, 1_i64, count]).await?);
-        }
-        Ok(rows)
-    }
+/// A conversation, and what it lacks.
+pub struct Lacking<'a> {
+    pub open: &'a mut OpenConversation,
+    pub needs: Vec<Need>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+/// A kind of part that is found by its key.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Lookup {
     Turn,
-    Unsummarised,
     Marks,
     Writes,
     AllWrites,
+    Text(TextKind),
     EventId,
     Message,
-    Tasks,
     Deletion,
 }
 
+pub(super) async fn load(connection: &mut Connection, batch: Vec<Lacking<'_>>) -> Result<()> {
+    let mut keys: BTreeMap<Lookup, Vec<Vec<Value>>> = BTreeMap::new();
+    let mut conversations = HashMap::new();
+    for Lacking { open, needs } in batch {
+        let id = open.workspace.id().clone();
+        for need in needs {
+            match Lookup::of(&id, &need) {
+                Some((lookup, key)) => keys.entry(lookup).or_default().push(key),
+                None => load_range(connection, open, need).await?,
+            }
+        }
+        conversations.insert(id, open);
+    }
+    for (lookup, keys) in keys {
+        for row in connection.for_rows(&lookup.statement(), keys).await? {
+            let Some(open) = conversations.get_mut(row.text("conversation_id")?) else { continue };
+            if let Some(found) = lookup.read(&row, open)? {
+                open.workspace.supply(found);
+            }
+        }
+    }
+    Ok(())
+}
+
 impl Lookup {
+    /// `None` for a need that is a range.
+    fn of(id: &ConversationId, need: &Need) -> Option<(Self, Vec<Value>)> {
+        Some(match need {
+            Need::Turn(turn_id) => (Self::Turn, values![id, turn_id]),
+            Need::Marks(turn_id) => (Self::Marks, values![id, turn_id]),
+            Need::Writes { turn_id, key } => (Self::Writes, values![id, turn_id, key]),
+            Need::AllWrites(turn_id) => (Self::AllWrites, values![id, turn_id]),
+            Need::Text(turn_id, kind) => (Self::Text(*kind), values![id, turn_id, <&str>::from(kind)]),
+            Need::EventId(event_id) => (Self::EventId, values![id, event_id]),
+            Need::Message(message_id) => (Self::Message, values![id, message_id]),
+            Need::Deletion => (Self::Deletion, values![id]),
+            _ => return None,
+        })
+    }
+
     fn statement(self) -> String {
-        let tasks = format!("task_id, {TALLY_COLUMNS}");
-        let (table, columns, filter) = match self {
-            Self::Turn => ("turns", "turn_json, tail_json", "AND turn_id = column2"),
-            Self::Unsummarised => ("turns", "turn_json, tail_json", "AND summary_id IS NULL AND standing > 0"),
-            Self::Marks => ("marks", "turn_id, mark_json", "AND turn_id = column2"),
-            Self::Writes => ("writes", "turn_id, name, path", "AND turn_id = column2 AND name = column3"),
-            Self::AllWrites => ("writes", "turn_id, name, path", "AND turn_id = column2"),
-            Self::EventId => ("event_ids", "event_id", "AND event_id = column2"),
-            Self::Message => ("messages", "message_id, at_ms, number, saved_ms, turn_id", "AND message_id = column2"),
-            Self::Tasks => ("totals", tasks.as_str(), ""),
-            Self::Deletion => ("departures", "departure_json", ""),
+        let [table, columns, filter] = match self {
+            Self::Turn => ["turns", "turn_id, turn_json, tail_json", "AND turn_id = column2"],
+            Self::Marks => ["marks", "turn_id, mark_json", "AND turn_id = column2"],
+            Self::Writes => ["writes", "turn_id, name, path", "AND turn_id = column2 AND name = column3"],
+            Self::AllWrites => ["writes", "turn_id, name, path", "AND turn_id = column2"],
+            Self::Text(_) => ["turn_texts", "turn_id, text", "AND turn_id = column2 AND kind = column3"],
+            Self::EventId => ["event_ids", "event_id", "AND event_id = column2"],
+            Self::Message => ["messages", "message_id, at_ms, number, saved_ms, turn_id", "AND message_id = column2"],
+            Self::Deletion => ["departures", "departure_json", ""],
         };
-        let key = if self == Self::Tasks { "account" } else { "conversation_id" };
-        // SQLite takes CROSS JOIN as the order to join in: keys first, then one index lookup for each.
+        // SQLite takes CROSS JOIN as the order to join in: the keys first, then one index lookup for each.
         format!(
-            "SELECT conversation_id, {columns} FROM ({{rows}}) AS k CROSS JOIN {table} WHERE {key} = column1 {filter}"
+            "SELECT conversation_id, {columns} FROM ({{rows}}) AS k CROSS JOIN {table} \
+            WHERE conversation_id = column1 {filter}"
         )
     }
 
-    fn read(self, row: &Row) -> Result<Part> {
-        let first = || row.text(1).map(String::from);
-        Ok(match self {
-            Self::Turn | Self::Unsummarised => Part::Turn(stored_turn(row, 1)?.into()),
-            Self::Marks => Part::Mark(first()?, row.json(2)?),
+    fn read(self, row: &Row, open: &mut OpenConversation) -> Result<Option<Found>> {
+        Ok(Some(match self {
+            Self::Turn => Found::Turn(Box::new(read_turn(row, open)?)),
+            Self::Marks => Found::Mark(row.get("turn_id")?, row.json("mark_json")?),
             Self::Writes | Self::AllWrites => {
-                Part::Write(first()?, Write { name: row.text(2)?.into(), path: row.owned(3)? })
+                Found::Write(row.get("turn_id")?, Write { key: row.get("name")?, path: row.get("path")? })
             }
-            Self::EventId => Part::EventId(first()?),
-            Self::Message => Part::Message(
-                first()?,
-                MessageHead { at_ms: row.int(2)?, number: row.int(3)?, saved_ms: row.int(4)?, turn_id: row.owned(5)? },
-            ),
-            Self::Tasks => Part::Task(first()?, tally(row, 2)?),
-            Self::Deletion => Part::Deletion(row.json::<Departure>(1)?.deleted_ms),
-        })
+            Self::Text(kind) => Found::Text(row.get("turn_id")?, kind, row.get("text")?),
+            Self::EventId => Found::EventId(row.get("event_id")?),
+            Self::Message => {
+                let head = MessageHead {
+                    at: row.get("at_ms")?,
+                    number: row.get("number")?,
+                    saved_at: row.get("saved_ms")?,
+                    turn_id: row.get("turn_id")?,
+                };
+                Found::Message(row.get("message_id")?, head)
+            }
+            Self::Deletion => return Ok(row.json::<Departure>("departure_json")?.deleted_at.map(Found::Deletion)),
+        }))
     }
+}
+
+async fn load_range(connection: &mut Connection, open: &mut OpenConversation, need: Need) -> Result<()> {
+    let id = open.workspace.id().clone();
+    let mut select = Sql::new(SELECT_TURNS, values![&id]);
+    match &need {
+        Need::TurnsAfter { after, limit } => {
+            select.push(" AND turn_id > ? ORDER BY turn_id LIMIT ?", values![after, limit]);
+        }
+        Need::Unsummarised { after, limit } => {
+            select.push(" AND summary_id IS NULL AND standing > 0", vec![]);
+            if let Some(after) = after {
+                let position = values![after.moment.at, after.moment.receipt, &after.turn_id];
+                select.push(" AND (order_ms, order_receipt, turn_id) > (?, ?, ?)", position);
+            }
+            select.push(" ORDER BY order_ms, order_receipt, turn_id LIMIT ?", values![limit]);
+        }
+        Need::NewestTurns { limit } => return load_newest_turns(connection, open, *limit).await,
+        Need::ManyRecords { limit } => {
+            if has_many_records(connection, &id, *limit).await? {
+                open.workspace.supply(Found::ManyRecords);
+            }
+            return Ok(());
+        }
+        Need::Summary(summary_id) => {
+            if let Some(summary) = connection.summary(summary_id).await?.filter(|found| found.conversation_id == id) {
+                open.workspace.supply(Found::Summary(Box::new(summary)));
+            }
+            return Ok(());
+        }
+        Need::NewestSummaries { limit } => {
+            for summary in connection.newest_summaries(&id, *limit).await? {
+                open.workspace.supply(Found::Summary(Box::new(summary)));
+            }
+            return Ok(());
+        }
+        _ => unreachable!("every other need is found by its key"),
+    }
+    let mut turns = Vec::new();
+    for row in connection.fetch(select.text, select.values).await? {
+        turns.push(read_turn(&row, open)?);
+    }
+    open.workspace.supply(Found::Page(need, turns));
+    Ok(())
+}
+
+/// A turn that left the queue ranks above all that did not.
+async fn load_newest_turns(connection: &mut Connection, open: &mut OpenConversation, limit: usize) -> Result<()> {
+    let select =
+        format!("{SELECT_TURNS} AND standing = ? ORDER BY order_ms DESC, order_receipt DESC, turn_id DESC LIMIT ?");
+    for standing in [2, 1] {
+        let rows = connection.fetch(&select, values![open.workspace.id(), standing, limit]).await?;
+        for row in &rows {
+            let turn = read_turn(row, open)?;
+            open.workspace.supply(Found::Turn(Box::new(turn)));
+        }
+        if rows.len() == limit {
+            break;
+        }
+    }
+    Ok(())
+}
+
+async fn has_many_records(connection: &mut Connection, id: &ConversationId, limit: usize) -> Result<bool> {
+    let mut select = Sql::new("SELECT 1 WHERE FALSE", vec![]);
+    for [table, _] in RECORD_TABLES {
+        let beyond = format!(" OR EXISTS (SELECT 1 FROM {table} WHERE conversation_id = ? LIMIT 1 OFFSET ?)");
+        select.push(&beyond, values![id, limit]);
+    }
+    Ok(!connection.fetch(select.text, select.values).await?.is_empty())
+}
+
+fn read_turn(row: &Row, open: &mut OpenConversation) -> Result<Turn> {
+    let stored = match StoredTurn::read(row) {
+        Err(_) if open.tolerates_damage => StoredTurn { turn: Turn::new(&row.get("turn_id")?), tail: Tail::default() },
+        stored => stored?,
+    };
+    Ok(open.hold_tail(stored))
 }

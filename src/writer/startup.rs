@@ -1,0 +1,45 @@
+//! What must be written before the service takes its first request.
+
+use super::handle::Writer;
+use super::request::WriteError;
+use crate::base::id::ConversationId;
+use crate::base::time::Instant;
+use crate::domain::fold::Input;
+use crate::store::Store;
+
+/// Conversations in one transaction.
+const STEP: usize = 200;
+/// A long upgrade says how far it has come after this many conversations.
+const REPORT_EVERY: usize = 20_000;
+
+/// Rewrites the conversations of an earlier format. If it is stopped, the next start goes on from there.
+pub async fn upgrade(writer: &Writer, store: &Store) -> Result<(), WriteError> {
+    let mut after = ConversationId::default();
+    let mut count = 0;
+    loop {
+        let ids = store.outdated_conversations(&after, STEP).await?;
+        let Some(last) = ids.last() else { break };
+        after.clone_from(last);
+        if count % REPORT_EVERY == 0 {
+            tracing::info!(done = count, "upgrading conversations");
+        }
+        writer.run_each(&ids, |_| Input::Upgrade).await?;
+        count += ids.len();
+    }
+    if count > 0 {
+        tracing::info!(conversations = count, "upgrade finished");
+    }
+    Ok(())
+}
+
+/// Looks at every conversation that has a timer, since the settings may have changed and running leases may be lost.
+pub async fn recover(writer: &Writer, store: &Store, discards_leases: bool, now: Instant) -> Result<(), WriteError> {
+    let input = if discards_leases { Input::Restart } else { Input::Sweep { up_since: now } };
+    let mut after = ConversationId::default();
+    loop {
+        let ids = store.timed_conversations(&after, STEP).await?;
+        let Some(last) = ids.last() else { return Ok(()) };
+        after.clone_from(last);
+        writer.run_each(&ids, |_| input.clone()).await?;
+    }
+}
