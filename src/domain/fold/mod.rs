@@ -23,7 +23,7 @@ mod sessions;
 mod settle;
 mod tasks;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod turn_events;
 mod workspace;
 
