@@ -110,7 +110,9 @@ impl Workspace {
         let turn = &draft.turn;
         if let Some(task_id) = &turn.task_id {
             row.task_spread.include(task_id);
-            if row.task.is_none() && row.id == task_row_id(task_id, row.owner.project_id.as_ref()) {
+            // A token's one project owns the row without being part of its id.
+            let names_the_row = |project_id| row.id == task_row_id(task_id, project_id);
+            if row.task.is_none() && (names_the_row(row.owner.project_id.as_ref()) || names_the_row(None)) {
                 row.task = Some(Task::new(task_id.clone()));
             }
         }

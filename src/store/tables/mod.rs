@@ -1,5 +1,6 @@
 //! The columns, row type and SQL of each table.
 
+pub mod conversations;
 pub mod jobs;
 pub mod listings;
 pub mod model_usage;
@@ -8,6 +9,7 @@ pub mod message_reads;
 pub mod conversations;
 pub mod listings;
 pub mod messages;
+pub mod model_usage;
 pub mod reach;
 pub mod reads;
 pub mod reports;
