@@ -9,6 +9,8 @@ mod pending_commit;
 mod pipeline;
 mod request;
 mod startup;
+#[cfg(test)]
+mod tests;
 
 pub use handle::Writer;
 pub use request::{Caller, Operation, Receipt, WriteError};
