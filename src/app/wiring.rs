@@ -14,7 +14,7 @@ use crate::base::time::Clock;
 use crate::config::{Settings, Vault};
 use crate::service::Services;
 use crate::store::Store;
-use crate::writer::Writer;
+use crate::writer::{self, Writer};
 
 /// Everything but the socket and the upkeep, which tests do without.
 pub struct Wired {
@@ -34,6 +34,8 @@ pub async fn wire(
     stream_places: usize,
 ) -> Result<Wired> {
     let writer = Writer::start(store.clone(), Arc::new(settings.policy()), vault.clone(), clock.clone())?;
+    writer::upgrade(&writer, &store).await?;
+    writer::recover(&writer, &store, settings.discards_on_startup(), clock.now()).await?;
     let services = Services { settings, vault, store, writer, clock, heartbeats: Heartbeats::default() };
     let jobs = JoinSet::new();
     let stopping = CancellationToken::new();

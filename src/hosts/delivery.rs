@@ -48,8 +48,8 @@ impl Translate for Delivery {
         let outlet = Outlet::new(&self.conversation_id, &self.owner, stored);
         outlet.translate("hook", |session: &mut Session, outlet| {
             for report in &self.reports {
- session.translate(report, now, &self.secrets, outlet);
-}
+                session.translate(report, now, &self.secrets, outlet);
+            }
         })
     }
 }

@@ -114,7 +114,9 @@ async fn post(client: &Client, batch: &[Parcel]) -> Result<()> {
     let mut reports = Vec::new();
     for parcel in batch {
         match parcel {
-            Parcel::Events { events } => return call(client, client.request(Method::POST, &["events"]).json(events)).await,
+            Parcel::Events { events } => {
+                return call(client, client.request(Method::POST, &["events"]).json(events)).await;
+            }
             Parcel::Report(report) => reports.push(report),
         }
     }

@@ -12,10 +12,10 @@ pub use commit::{Cache, ClosedConversation, Draft, Lacking, OpenConversation, Tr
 pub use db::testing;
 pub use db::{Access, Dialect, Error, Head, History, Page, Result, Store, describe};
 pub use list::{ListFilter, ListPage, ListPosition, ListedRow, ProjectRange, UnreadFilter};
-pub use tables::reports::{Detail, Period, ReportFilter};
 pub use tables::changes::{Change, ChangeFilter, Versioned};
 pub use tables::message_reads::{MessageSpan, StoredMessage};
 pub use tables::reads::AccountTotals;
+pub use tables::reports::{Detail, Period, ReportFilter};
 pub use tables::summaries::{SummaryFilter, SummaryPlace};
 pub use tables::tasks::{TaskFilter, TaskRecord};
 pub use tables::turn_reads::{ListedTurn, TurnRecord};

@@ -95,5 +95,7 @@ fn a_bad_payload_or_a_full_spool_never_fails_the_agent() {
     until("the report to wait", || shell.ok("turnline doctor").contains("cannot reach").then_some(()));
     shell.ok("cd .local/state/turnline/spool/*; dd if=/dev/null of=outbox.ndjson bs=1048576 seek=64");
     hook(&shell, "Stop", json!({}));
-    until("the drop to show", || shell.ok("turnline doctor").contains("dropped while the spool was full").then_some(()));
+    until("the drop to show", || {
+        shell.ok("turnline doctor").contains("dropped while the spool was full").then_some(())
+    });
 }

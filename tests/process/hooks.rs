@@ -44,9 +44,12 @@ fn the_entries_of_the_first_release_are_replaced() {
     let http = json!({"type": "http", "url": "http://127.0.0.1:7411/v1/hooks/claude-code?project_id=shop"});
     let notes = json!({"type": "command", "command": "/bin/turnline context --start-hook --url x 2>/dev/null || true"});
     let curl = "curl -q -s -g -m 2 -o /dev/null --data-binary @- http://127.0.0.1:7411/v1/hooks/codex || true";
-    let claude_code = json!({"Stop": [{"hooks": [http]}], "SessionStart": [{"matcher": "startup|clear", "hooks": [notes]}]});
+    let claude_code =
+        json!({"Stop": [{"hooks": [http]}], "SessionStart": [{"matcher": "startup|clear", "hooks": [notes]}]});
     let codex = json!({"Stop": [{"hooks": [{"type": "command", "command": curl}]}]});
-    for (host, path, hooks) in [("claude-code", ".claude/settings.json", claude_code), ("codex", ".codex/hooks.json", codex)] {
+    for (host, path, hooks) in
+        [("claude-code", ".claude/settings.json", claude_code), ("codex", ".codex/hooks.json", codex)]
+    {
         let shell = shell_with(path, &json!({"hooks": hooks}).to_string());
         assert!(shell.ok("turnline doctor").contains(&format!("{host}: hooks are installed but out of date")));
         shell.ok(&format!("turnline hooks {host} --install"));
@@ -91,14 +94,17 @@ fn the_doctor_tells_of_hooks_that_codex_does_not_trust() {
     shell.ok("turnline hooks codex --install; turnline hooks opencode --install");
     let findings = shell.ok("turnline doctor");
     assert!(findings.contains("warn  codex: hooks are installed but not trusted; none has fired yet"), "{findings}");
-    assert!(findings.contains("opencode: hooks are installed;") && findings.contains("gemini: hooks are not installed"));
+    assert!(
+        findings.contains("opencode: hooks are installed;") && findings.contains("gemini: hooks are not installed")
+    );
 }
 
 #[cfg(target_os = "linux")]
 #[test]
 fn the_service_is_installed_as_a_user_unit_and_its_data_outlives_it() {
     let shell = shell_with("bin/systemctl", "#!/bin/sh\necho \"$*\" >> ~/calls\n");
-    let service = |action: &str| shell.ok(&format!("chmod +x bin/systemctl; PATH=~/bin:$PATH turnline service {action}"));
+    let service =
+        |action: &str| shell.ok(&format!("chmod +x bin/systemctl; PATH=~/bin:$PATH turnline service {action}"));
     service("install");
     let database = shell.path(".local/share/turnline/turnline.db");
     let unit = read(&shell, ".config/systemd/user/turnline.service");

@@ -154,7 +154,8 @@ fn a_transcript_is_read_in_whole_lines_and_what_is_unknown_in_it_is_skipped() {
     machine.hook("UserPromptSubmit", json!({"prompt": "Go"}));
     machine.look(&mut observer, 0);
     let item = json!({"type": "AgentMessage", "phase": "commentary", "content": [{"text": "Reading the tax rules"}]});
-    let line = json!({"timestamp": machine.clock.now(), "payload": {"type": "item_completed", "item": item}}).to_string();
+    let line =
+        json!({"timestamp": machine.clock.now(), "payload": {"type": "item_completed", "item": item}}).to_string();
     append(&machine.transcript(), &format!("not JSON\n{{\"payload\": 3}}\n{}", &line[..40]));
     assert_eq!(machine.look(&mut observer, 100), []);
     append(&machine.transcript(), &format!("{}\n", &line[40..]));

@@ -1,14 +1,14 @@
 //! The columns, row type and SQL of each table.
 
+pub mod changes;
+pub mod conversations;
 pub mod conversations;
 pub mod jobs;
 pub mod listings;
-pub mod model_usage;
-pub mod changes;
-pub mod message_reads;
-pub mod conversations;
 pub mod listings;
+pub mod message_reads;
 pub mod messages;
+pub mod model_usage;
 pub mod model_usage;
 pub mod reach;
 pub mod reads;
