@@ -2,13 +2,10 @@
 
 pub mod changes;
 pub mod conversations;
-pub mod conversations;
 pub mod jobs;
-pub mod listings;
 pub mod listings;
 pub mod message_reads;
 pub mod messages;
-pub mod model_usage;
 pub mod model_usage;
 pub mod reach;
 pub mod reads;
