@@ -17,5 +17,6 @@ pub use tables::message_reads::{MessageSpan, StoredMessage};
 pub use tables::reads::AccountTotals;
 pub use tables::reports::{Detail, Period, ReportFilter};
 pub use tables::summaries::{SummaryFilter, SummaryPlace};
-pub use tables::turn_reads::{ListedTurn, TurnRecord};
 pub use tables::tasks::TaskFilter;
+pub use tables::tasks::{TaskFilter, TaskRecord};
+pub use tables::turn_reads::{ListedTurn, TurnRecord};

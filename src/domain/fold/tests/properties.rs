@@ -7,7 +7,7 @@ use super::world::World;
 use crate::domain::event::{About, Action, Event, Lease};
 use crate::domain::fold::Input;
 use crate::domain::totals::report::{QUARTER_MS, quarter_of};
-use crate::domain::totals::{Account, Part, RUNNING, Totals};
+use crate::domain::totals::{Account, Part, RUNNING, Totals, WAITING};
 
 const SEEDS: u64 = 400;
 
@@ -56,17 +56,23 @@ fn send_in_batches(world: &mut World, rng: &mut Rng, mut events: Vec<Event>) {
 }
 
 /// What people see of the conversation, as far as it is promised not to depend on order.
-fn seen(world: &World) -> String {
+fn seen(world: &World) -> Vec<String> {
+    let timing = |totals: &Totals| {
+        let times = [RUNNING, WAITING].map(|meter| (totals.read_ms(meter, world.now), totals.open_count(meter)));
+        format!("{times:?} incomplete: {}", totals.is_incomplete())
+    };
     let row = world.row();
-    let shown = row.turn.as_ref().unwrap();
-    let mut text = format!("{} {:?} {:?}\n", shown.id, row.totals, row.waits);
-    text += &format!("{:?}\n", row.attention.as_ref().map(|it| (it.reason, it.since, &it.turn_id)));
+    let attention = row.attention.as_ref().map(|it| (it.reason, it.since, &it.turn_id));
+    let mut lines =
+        vec![format!("{} {} {:?} {attention:?}", row.turn.as_ref().unwrap().id, timing(&row.totals), row.waits)];
     for kept in world.turns.values() {
         let turn = &kept.turn;
-        let clock = (turn.state(), turn.clock.attempt(), turn.totals());
-        text += &format!("{} {clock:?} {:?} {}\n", turn.id, turn.error, turn.files_changed);
+        let facts = (turn.state(), turn.clock.attempt(), &turn.error, turn.files_changed);
+        lines.push(format!("{} {} {facts:?}", turn.id, timing(&turn.totals())));
     }
-    text + &format!("{:?}\n{:?}", world.accounts, world.reports)
+    lines.extend(world.accounts.iter().map(|(key, totals)| format!("{key:?} {}", timing(totals))));
+    lines.extend(world.reports.iter().map(|report| format!("{report:?}")));
+    lines
 }
 
 #[test]
@@ -83,7 +89,10 @@ fn order_repeats_and_batching_change_nothing() {
         rng.shuffle(&mut events);
         let mut world = World::new();
         send_in_batches(&mut world, &mut rng, events);
-        assert_eq!(seen(&world), expected, "seed {seed}");
+        assert_eq!(seen(&world).len(), expected.len(), "seed {seed}");
+        for (line, expected) in seen(&world).iter().zip(&expected) {
+            assert_eq!(line, expected, "seed {seed}");
+        }
     }
 }
 
