@@ -3,6 +3,7 @@
 mod edits;
 mod events;
 mod health;
+mod hooks;
 mod list;
 mod me;
 mod messages;
@@ -37,7 +38,9 @@ pub fn all() -> Vec<Route> {
         // Tasks
         //
         // Hosts
-        //
+        route!(hooks::post_reports),
+        route!(hooks::post_claude_code),
+        route!(hooks::post_codex),
         // Jobs
         //
         // Data
