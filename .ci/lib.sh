@@ -7,8 +7,9 @@ free_port() { python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1
 
 servers=()
 stop_servers() { ((${#servers[@]} == 0)) || kill "${servers[@]}" 2>/dev/null || true; }
+trap stop_servers EXIT
 
-# `serve NAME [FLAG…]` starts a server on a new database, and sets $url. The caller's exit trap runs stop_servers.
+# `serve NAME [FLAG…]` starts a server on a new database, and sets $url. It is stopped when the script ends.
 serve() {
     local name=$1
     shift
