@@ -13,6 +13,8 @@ pub struct Action {
     pub substance: usize,
     /// It names no object, as in "Fixing it".
     pub is_vague: bool,
+    /// It had no verb, as in "Now the docs", so it may not be an action at all.
+    pub is_guessed: bool,
 }
 
 /// The first action that a clause of the sentence opens with.
@@ -22,16 +24,20 @@ pub fn find(sentence: &str) -> Option<Action> {
         return None;
     }
     let reading = Reading::of(text);
-    let mut starts = vec![0];
-    starts.extend(sentence::pauses(text).iter().map(|pause| pause.span.end));
-    let line = starts.iter().find_map(|start| announced(text, &reading, *start));
-    let line = line.or_else(|| unannounced(&sentence::without_opening_talk(text)))?;
+    let pauses = sentence::pauses(text);
+    let point = sentence::without_opening_talk(text);
+    let stated = announced(text, &reading, 0)
+        .or_else(|| pauses.iter().find_map(|pause| announced(text, &reading, pause.span.end)))
+        .or_else(|| unannounced(text))
+        .or_else(|| unannounced(&point))
+        .or_else(|| unannounced(&text[pauses.iter().rfind(|pause| pause.is_strong)?.span.end..]));
+    let is_guessed = stated.is_none();
+    let line = stated.or_else(|| object_only(text))?;
 
-    let reading = Reading::of(&line);
     let object = Reading::of(line.split_once(' ').map_or(line.as_str(), |(_, object)| object));
     let substance = count_words(&object.substance());
-    let is_vague = substance == 0 && line.contains(' ') && !reading.has(Cue::Checked);
-    Some(Action { text: sentence::capitalised(&line), substance, is_vague })
+    let is_vague = substance == 0 && line.contains(' ') && !object.has(Cue::Checked);
+    Some(Action { text: sentence::capitalised(&line), substance, is_vague, is_guessed })
 }
 
 /// An order, such as "Run the tests", as work under way.
@@ -45,31 +51,32 @@ pub fn from_order(order: &str) -> Option<String> {
 /// An action after an intent: "let me check the styles".
 fn announced(text: &str, reading: &Reading, clause_start: usize) -> Option<String> {
     let intent = reading.at(reading.skip(clause_start, &[Cue::Joiner]), Cue::Intent)?;
-    let verb_start = reading.skip(intent.span.end, &[Cue::Joiner, Cue::Intent]);
+    let language = intent.language;
+    let mut verb_start = reading.skip(intent.span.end, &[Cue::Joiner, Cue::Intent]);
+    if language.is_adverb(reading.word_at(verb_start)) && reading.at(verb_start, Cue::Idle).is_none() {
+        verb_start = reading.next_word(verb_start + reading.word_at(verb_start).len());
+    }
     let verb = reading.word_at(verb_start);
     if reading.at(verb_start, Cue::Idle).is_some() || !verb.starts_with(char::is_alphabetic) {
         return None;
     }
-    let language = intent.language;
     if is_ongoing(verb, language) {
         return Some(text[verb_start..].to_owned());
     }
     Some(language.ongoing.prefix.clone() + &with_ongoing_verbs(&text[verb_start..], language))
 }
 
-/// An action with no intent before it: "Now update the docs", "Reading the parser", "Now the docs".
+/// An action with no intent before it: "Now update the docs", "Reading the parser".
 fn unannounced(text: &str) -> Option<String> {
     let reading = Reading::of(text);
     let start = reading.skip(0, &[Cue::Joiner]);
     let has_joiner = start > reading.next_word(0);
     let word = reading.word_at(start);
     let next = reading.next_word(start + word.len());
-    let clause_end = sentence::pauses(&text[start..]).first().map_or(text.len(), |pause| start + pause.span.start);
-    let clause = Reading::of(&text[start..clause_end]);
-    let states = [Cue::States, Cue::Passed, Cue::Supposes].into_iter().any(|cue| clause.has(cue));
+    let has_object = reading.at(next, Cue::Determiner).is_some();
+    let states = states_something(first_clause(&text[start..]));
 
     for language in lexicon::languages() {
-        let has_object = reading.at(next, Cue::Determiner).is_some();
         if language.is_verb(word) && (has_object || has_joiner && !states) {
             return Some(with_ongoing_verbs(&text[start..], language));
         }
@@ -77,10 +84,32 @@ fn unannounced(text: &str) -> Option<String> {
             return Some(text[start..].to_owned());
         }
     }
-    let determiner = reading.at(start, Cue::Determiner)?;
-    let template = &determiner.language.ongoing.object_only;
-    let names_object = has_joiner && !states && !clause.has(Cue::Result) && !template.is_empty();
-    names_object.then(|| template.replace("{object}", &text[start..]))
+    // Between "now" and "the", a word that no list holds can only be a verb.
+    let language = reading.at(reading.next_word(0), Cue::Sequence)?.language;
+    let is_unlisted = word.chars().all(char::is_alphabetic) && count_words(&Reading::of(word).substance()) == 1;
+    let is_order = has_object && is_unlisted && !states && !lexicon::is_past(word) && !language.is_adverb(word);
+    is_order.then(|| with_ongoing_verbs(&text[start..], language))
+}
+
+/// An action with no verb: "Now the docs".
+fn object_only(text: &str) -> Option<String> {
+    let reading = Reading::of(text);
+    let template = &reading.at(reading.next_word(0), Cue::Sequence)?.language.ongoing.object_only;
+    let start = reading.skip(0, &[Cue::Joiner]);
+    let clause = first_clause(&text[start..]);
+    let names_object = reading.at(start, Cue::Determiner).is_some()
+        && !states_something(clause)
+        && !Reading::of(clause).has(Cue::Result);
+    (names_object && !template.is_empty()).then(|| template.replace("{object}", &text[start..]))
+}
+
+fn first_clause(text: &str) -> &str {
+    sentence::pauses(text).first().map_or(text, |pause| &text[..pause.span.start])
+}
+
+fn states_something(clause: &str) -> bool {
+    let reading = Reading::of(clause);
+    [Cue::States, Cue::Passed, Cue::Supposes].into_iter().any(|cue| reading.has(cue))
 }
 
 /// Whether a word is the ongoing form of one of the language's listed verbs.
@@ -109,8 +138,9 @@ fn with_ongoing_verbs(text: &str, language: &Words) -> String {
         let next = offset + piece.len();
         // In "the build and test files", "test" is a noun. A verb has an object, or stands in a list of verbs.
         let has_object = reading.at(next, Cue::Determiner).is_some() || text[next..].starts_with(CODE_MARK);
-        let is_verb =
-            offset == 0 || is_main_clause && is_joined && language.is_verb(word) && (has_object || follows_verb);
+        let is_last = next == text.len();
+        let is_verb = offset == 0
+            || is_main_clause && is_joined && language.is_verb(word) && (has_object || follows_verb || is_last);
         if is_verb {
             line.push_str(&ongoing(word, language));
             line.push_str(&piece[word.len()..]);

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::lexicon::{Cue, Reading};
 use super::markdown::{self, Role};
 use super::reply::{self, Kind, Scored};
-use super::{action, reasoning, request, sentence};
+use super::{action, reasoning, request, sentence, shorten};
 use crate::base::redacted::Redacted;
 use crate::base::secrets::Secrets;
 
@@ -24,7 +24,7 @@ pub fn outcome(reply: &str, request: Option<&str>, secrets: &Secrets) -> Option<
         Kind::LeadIn => action::find(&best.text).map_or(best.text, |action| action.text),
         _ => best.text,
     };
-    Some(sentence::fit(&text, OUTCOME_CHARS_MAX, secrets))
+    Some(shorten::fit(&text, OUTCOME_CHARS_MAX, secrets))
 }
 
 /// The first of the sentences with the highest score, among those that say anything.
@@ -72,7 +72,7 @@ pub fn question(reply: &str, secrets: &Secrets) -> Option<Redacted> {
         // "What changed?" above a list is a heading, where "Which do you prefer?" speaks to the person.
         let is_heading = has_options && !reading.has(Cue::Decision) || has_options && reading.has(Cue::Result);
         if reply::needs_answer(&reading) && !is_heading {
-            return Some(sentence::fit(&text, QUESTION_CHARS_MAX, secrets));
+            return Some(shorten::fit(&text, QUESTION_CHARS_MAX, secrets));
         }
     }
     None

@@ -4,7 +4,7 @@ use super::action::{self, Action};
 use super::lexicon::{Cue, Reading, count_words};
 use super::locale::Locale;
 use super::markdown::{self, Role};
-use super::{excerpt, reasoning, reply, sentence};
+use super::{excerpt, reasoning, reply, sentence, shorten};
 use crate::base::redacted::Redacted;
 use crate::base::secrets::Secrets;
 use crate::base::text::{self, READ_CHARS_MAX};
@@ -60,7 +60,7 @@ pub fn from_narration(narration: &str, wording: Wording, secrets: &Secrets) -> N
     if line.is_none() {
         line = if fits { without_talk(&sentences) } else { best_statement(narration, secrets) };
     }
-    let line = line.map(|line| sentence::fit(&line, HEADLINE_CHARS_MAX, secrets));
+    let line = line.map(|line| shorten::fit(&line, HEADLINE_CHARS_MAX, secrets));
     match line {
         _ if !fits => Narrated::Long { excerpt: line },
         Some(line) => Narrated::Fits(line),
@@ -77,10 +77,15 @@ fn prose(narration: &str, secrets: &Secrets) -> Vec<String> {
 /// The last action that says enough, or else the one that says most.
 fn next_action(sentences: &[String]) -> Option<String> {
     const SUBSTANCE_ENOUGH: usize = 2;
-    let closing = &sentences[sentences.len().saturating_sub(CLOSING_SENTENCES_MAX)..];
-    let actions = closing.iter().filter_map(|sentence| action::find(sentence));
-    let named = actions.filter(|action| !action.is_vague);
-    named.max_by_key(|action: &Action| action.substance.min(SUBSTANCE_ENOUGH)).map(|action| action.text)
+    let mut best: Option<Action> = None;
+    for (from_end, sentence) in sentences.iter().rev().take(CLOSING_SENTENCES_MAX).enumerate() {
+        let Some(action) = action::find(sentence) else { continue };
+        let is_doubtful = action.is_vague || action.is_guessed && from_end > 1;
+        if !is_doubtful && best.as_ref().is_none_or(|best| best.substance < action.substance.min(SUBSTANCE_ENOUGH)) {
+            best = Some(action);
+        }
+    }
+    best.map(|action| action.text)
 }
 
 /// A short narration without its courtesy and its vague intents. The rest stays, however short it is.
@@ -97,6 +102,11 @@ fn without_talk(sentences: &[String]) -> Option<String> {
         if !is_empty_talk && !is_vague_intent {
             kept.push(sentence::without_colon(&text).to_owned());
         }
+    }
+    // A test result is old news beside whatever else is said.
+    let is_check = |text: &String| sentence::is_check(&Reading::of(text), 0);
+    if kept.len() > 1 && is_check(&kept[0]) {
+        kept.remove(0);
     }
     if kept.is_empty() { None } else { Some(kept.join(" ")) }
 }
@@ -122,7 +132,7 @@ pub fn from_tool_calls(calls: &[ToolCall], locale: &Locale, secrets: &Secrets) -
 fn from_description(description: &str, secrets: &Secrets) -> Option<Redacted> {
     let text = prose(text::head(description, READ_CHARS_MAX), secrets).into_iter().next()?;
     let line = action::from_order(&text).unwrap_or(text);
-    Some(sentence::fit(sentence::without_colon(&line), HEADLINE_CHARS_MAX, secrets))
+    Some(shorten::fit(sentence::without_colon(&line), HEADLINE_CHARS_MAX, secrets))
 }
 
 fn from_paths(calls: &[ToolCall], locale: &Locale, secrets: &Secrets) -> Option<Redacted> {

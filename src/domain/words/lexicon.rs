@@ -28,6 +28,14 @@ pub enum Cue {
     Assent,
     /// Words that only join a clause to the one before: "now", "so", "first".
     Joiner,
+    /// A joiner that turns to the next piece of work: "now", "next".
+    Sequence,
+    /// It begins a clause that a line can do without: "so that", "in order to".
+    Aside,
+    /// It ties words together, so a cut line should not end on it: "of", "with".
+    Link,
+    /// It points at a place, so its sentence is a detail: "line", "before:".
+    Detail,
     /// A word that begins an object: "the", "whether".
     Determiner,
     /// It leans on an earlier sentence, so it reads badly alone: "this", "it".
@@ -75,6 +83,9 @@ pub struct Words {
     /// Endings by which a sentence's first verb is known to be in the past tense.
     #[serde(deserialize_with = "list")]
     past_endings: BTreeSet<String>,
+    /// Endings by which a word before a verb is known to be an adverb.
+    #[serde(deserialize_with = "list")]
+    adverb_endings: BTreeSet<String>,
     /// Verbs that are taken for an action even with no intent before them, as in "Now update the docs".
     #[serde(deserialize_with = "list")]
     verbs: BTreeSet<String>,
@@ -98,7 +109,11 @@ pub struct Ongoing {
 
 impl Words {
     pub fn is_verb(&self, word: &str) -> bool {
-        self.verbs.contains(word)
+        self.verbs.contains(word.strip_prefix("re-").unwrap_or(word))
+    }
+
+    pub fn is_adverb(&self, word: &str) -> bool {
+        !self.is_verb(word) && self.adverb_endings.iter().any(|ending| word.ends_with(ending))
     }
 }
 
@@ -232,6 +247,11 @@ impl Reading {
 
     pub fn opens_with(&self, cue: Cue) -> bool {
         self.at(self.next_word(0), cue).is_some()
+    }
+
+    /// Whether it opens with a phrase of this kind, before or after its joiners.
+    pub fn leads_with(&self, cue: Cue) -> bool {
+        self.opens_with(cue) || self.at(self.skip(0, &[Cue::Joiner]), cue).is_some()
     }
 
     /// Where the next word starts, from an offset on.

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::lexicon::{self, Cue, Reading, count_words};
 pub use super::reasoning::after_reasoning;
-use super::{action, markdown, sentence};
+use super::{action, markdown, sentence, shorten};
 use crate::base::redacted::Redacted;
 use crate::base::secrets::Secrets;
 use crate::base::text::{self, READ_CHARS_MAX};
@@ -50,7 +50,7 @@ pub fn unwrap(reply: &str, chars_max: usize, secrets: &Secrets) -> Result<Redact
     if is_whole(&bare, "none") || is_whole(&bare, "n/a") || is_refusal(&line) {
         return Err(NoLine::Empty);
     }
-    Ok(secrets.hide(&bare).cut_at_word(chars_max))
+    Ok(shorten::cut(&secrets.hide(&bare), chars_max))
 }
 
 /// The text in a reply that is a JSON object or list, which may stand in a fence or after a preamble.

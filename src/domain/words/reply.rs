@@ -5,7 +5,7 @@
 
 use super::lexicon::{self, Cue, Reading, count_words};
 use super::markdown::{self, CODE_MARK, Role, unmark};
-use super::{reasoning, sentence};
+use super::{reasoning, sentence, shorten};
 use crate::base::redacted::Redacted;
 use crate::base::secrets::Secrets;
 use crate::base::text;
@@ -14,9 +14,12 @@ use crate::base::text;
 const REPLY_CHARS_MAX: usize = 9000;
 const REQUEST_CHARS_MAX: usize = 400;
 /// With `REPLY_CHARS_MAX`, it bounds the work on a reply of very short lines.
-const SENTENCES_MAX: usize = 200;
+const SENTENCES_MAX: usize = 300;
 /// A sentence with no telling phrase needs this many words to count as saying something.
 const STATEMENT_WORDS_MIN: usize = 4;
+/// How much of a sentence is judged: a little more than a line can show.
+const JUDGED_CHARS_MAX: usize = 130;
+const FULL_STOPS: [char; 5] = ['.', '!', '。', '！', ':'];
 
 /// What a sentence does in its reply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,11 +86,13 @@ struct Place {
     section: Option<Kind>,
     /// It is the first sentence to say something under a heading such as "Summary".
     opens_conclusion: bool,
-    /// How many sentences before it have said something.
+    /// How many sentences before it have said something, since the start or since such a heading.
     rank: usize,
+    /// How many headings stand before it.
+    headings: usize,
 }
 
-/// The sentences of a reply, in their order. Headings are left out.
+/// The sentences of a reply, in their order. Headings that only name a section are left out.
 pub fn sentences(reply: &str, request: Option<&str>, secrets: &Secrets) -> Vec<Sentence> {
     let shown =
         |scored: Scored| Sentence { text: secrets.hide(&unmark(&scored.text)), kind: scored.kind, score: scored.score };
@@ -101,7 +106,7 @@ pub(super) fn score(reply: &str, request: Option<&str>, secrets: &Secrets) -> Ve
     let asked: Vec<_> = topics(&request).collect();
 
     let mut scored = Vec::new();
-    let mut place = Place { role: Role::Paragraph, section: None, opens_conclusion: false, rank: 0 };
+    let mut place = Place { role: Role::Paragraph, section: None, opens_conclusion: false, rank: 0, headings: 0 };
     for block in markdown::blocks(&reply, secrets) {
         let follows_list = matches!(place.role, Role::Item | Role::NestedItem) && block.role == Role::Paragraph;
         if follows_list {
@@ -125,6 +130,11 @@ pub(super) fn score(reply: &str, request: Option<&str>, secrets: &Secrets) -> Ve
                 let heading = Reading::of(&text);
                 place.section = section_kind(&heading);
                 place.opens_conclusion = heading.has(Cue::Conclusion);
+                place.headings += usize::from(is_heading);
+                if place.opens_conclusion {
+                    place.rank = place.rank.min(1);
+                    place.headings = 0;
+                }
             }
             if block.role != Role::Heading || sentence.substance > 2 {
                 scored.push(sentence);
@@ -167,48 +177,65 @@ fn section_kind(heading: &Reading) -> Option<Kind> {
 
 fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
     let trimmed = sentence::without_opening_talk(whole);
-    let text = sentence::without_colon(&trimmed);
-    let reading = Reading::of(text);
+    let text = sentence::without_closing_checks(sentence::without_colon(&trimmed));
+    // Only what a line has room for counts, and a remark in brackets is the first to go.
+    let bare = shorten::without_remarks(text);
+    let reading = Reading::of(if sentence::is_question(text) { text } else { text::head(&bare, JUDGED_CHARS_MAX) });
     let said = reading.substance();
     let substance = count_words(&said);
     let leads_in = sentence::ends_in_colon(whole);
-    let kind = match kind_of(&reading, substance) {
+    let own_kind = match kind_of(&reading, substance) {
         Kind::Statement | Kind::Warning | Kind::NextStep if leads_in && substance < 3 => Kind::LeadIn,
         Kind::Result | Kind::Finding if leads_in && substance == 0 => Kind::LeadIn,
-        Kind::Statement => place.section.unwrap_or(Kind::Statement),
         kind => kind,
     };
+    let kind = if own_kind == Kind::Statement { place.section.unwrap_or(own_kind) } else { own_kind };
+    // A heading can lower a statement to its own kind, but raises it only half the way.
+    let weight = kind.weight().min((kind.weight() + own_kind.weight()) / 2);
 
     let shared_topics = topics(&said).filter(|topic| asked.contains(topic)).count();
-    let says = [-14, -5, 2, 7, 10, 12][substance.min(5)] + 2 * shared_topics.min(2) as i32;
-    let mut stands = -[0, 5, 8, 10, 12, 13, 14, 15, 16, 17, 18][place.rank.min(10)];
-    stands += match place.role {
-        Role::Title => -3,
-        Role::Heading => -6,
-        Role::Item => -1,
-        Role::NestedItem => -6,
-        Role::Paragraph | Role::Aside => 0,
-    };
-    if place.opens_conclusion || reading.opens_with(Cue::Conclusion) {
-        stands += 6;
-    }
+    let says = [-14, -5, 3, 7, 9, 10][substance.min(5)] + 3 * shared_topics.min(2) as i32;
+    let tells_action = opens_with_result(&reading);
+    let is_fragment =
+        !tells_action && !reading.has(Cue::States) && !reading.has(Cue::Result) && !whole.ends_with(FULL_STOPS);
     let flaws = [
         (reading.opens_with(Cue::Refers), 6),
+        (reading.opens_with(Cue::Detail), 18),
+        (is_fragment && place.role != Role::Title, 5),
         (reading.has(Cue::Supposes), 4),
         (reading.has(Cue::Courtesy) && substance < 3, 4),
-        (leads_in && kind != Kind::Result, 4),
+        (leads_in && !tells_action, 3),
         (sentence::is_check(&reading, usize::MAX), 5),
-        (!text::fits(text, 130), 2),
+        (!text::fits(&bare, JUDGED_CHARS_MAX), 2),
     ];
     let reads_badly: i32 = flaws.iter().filter(|(applies, _)| *applies).map(|(_, cost)| cost).sum();
-    Scored { text: text.to_owned(), kind, score: kind.weight() + says + stands - reads_badly, substance }
+    let sums_up = place.opens_conclusion || reading.leads_with(Cue::Conclusion);
+    let score = weight + says + standing(place, sums_up) - reads_badly;
+    Scored { text: text.to_owned(), kind, score, substance }
+}
+
+/// What a sentence's place is worth. A reply tells its result first or sums it up, and the rest is detail.
+fn standing(place: &Place, sums_up: bool) -> i32 {
+    let lateness = [0, 5, 8, 10, 12, 13, 14, 15, 16, 17, 18][place.rank.min(10)];
+    let depth = match place.role {
+        Role::Title | Role::Heading if place.headings == 0 => 2,
+        Role::Title | Role::Heading | Role::NestedItem => 6,
+        Role::Item => 1,
+        Role::Paragraph | Role::Aside => 0,
+    };
+    let section = [0, 1, 4, 7][place.headings.min(3)];
+    if sums_up { 6 - depth - lateness.min(10) } else { -lateness - depth - section }
+}
+
+/// "Fixed…", "I've added…".
+fn opens_with_result(reading: &Reading) -> bool {
+    let verb = reading.skip(0, &[Cue::Joiner, Cue::Speaker]);
+    reading.at(verb, Cue::Result).is_some() || lexicon::is_past(reading.word_at(verb))
 }
 
 fn kind_of(reading: &Reading, substance: usize) -> Kind {
-    let start = reading.skip(0, &[Cue::Joiner]);
-    let opens_with = |cue| reading.at(start, cue).is_some();
-    let verb = reading.skip(0, &[Cue::Joiner, Cue::Speaker]);
-    let opens_with_result = reading.at(verb, Cue::Result).is_some() || lexicon::is_past(reading.word_at(verb));
+    let opens_with = |cue| reading.leads_with(cue);
+    let opens_with_result = opens_with_result(reading);
     let words = count_words(&reading.lower);
 
     if sentence::is_question(&reading.lower) {

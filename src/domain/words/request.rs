@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::lexicon::{Cue, Reading, count_words};
-use super::{markdown, sentence};
+use super::{markdown, sentence, shorten};
 use crate::base::redacted::Redacted;
 use crate::base::secrets::Secrets;
 use crate::base::text;
@@ -111,7 +111,7 @@ static OPENING_TAG: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"<({names})([ \n][^<>]*)?>")).expect("the pattern is valid")
 });
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    let image = r"\[(?:Image|image) ?#?[0-9]*\] ?|\[Image: [^\]\n]*\]? ?";
+    let image = r"\[(?:Image ?#?[0-9]*|image ?#?[0-9]+)\] ?|\[Image: [^\]\n]*\]? ?";
     let interruption = r"(?m:^)\[Request interrupted by user[a-z ]*\]";
     Regex::new(&format!("{image}|{interruption}")).expect("the pattern is valid")
 });
@@ -245,7 +245,9 @@ pub fn title(request: &str, secrets: &Secrets) -> Option<Redacted> {
 }
 
 fn shown_title(line: &str, secrets: &Secrets) -> Redacted {
-    secrets.hide(line.trim_end_matches([':', '：', ' '])).cut_at_word(TITLE_CHARS_MAX)
+    let line = line.trim_end_matches([':', '：', ' ']);
+    let line = if text::fits(line, TITLE_CHARS_MAX) { line.to_owned() } else { shorten::without_folders(line) };
+    shorten::cut(&secrets.hide(&line), TITLE_CHARS_MAX)
 }
 
 /// Whether a cleaned request is only a greeting, thanks, an assent, or a command such as `/clear`.

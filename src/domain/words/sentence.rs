@@ -1,11 +1,9 @@
-//! Splits a block into sentences and clauses, trims the talk around them, and shortens one to fit a line.
+//! Splits a block into sentences and clauses, and trims the talk around them.
 
 use std::ops::Range;
 
 use super::lexicon::{Cue, Reading, count_words};
-use super::markdown::{CODE_MARK, GLUE, unmark};
-use crate::base::redacted::Redacted;
-use crate::base::secrets::Secrets;
+use super::markdown::{CODE_MARK, GLUE};
 use crate::base::text;
 
 /// No more of a sentence is read. It bounds the work on a text with no full stops, and is several lines' worth.
@@ -104,7 +102,7 @@ pub fn is_check(reading: &Reading, substance_max: usize) -> bool {
 
 /// The sentence without the clauses that open it and say nothing: "Done —", "You're right, and I apologize,".
 pub fn without_opening_talk(sentence: &str) -> String {
-    let sentence = sentence.trim_start_matches(is_ornament);
+    let sentence = without_number(sentence.trim_start_matches(is_ornament));
     let mut point = 0;
     let mut clause_start = 0;
     for pause in pauses(sentence).iter().take(OPENING_CLAUSES_MAX) {
@@ -125,6 +123,33 @@ pub fn without_opening_talk(sentence: &str) -> String {
     let reading = Reading::of(rest);
     let start = reading.at(0, Cue::Joiner).map_or(0, |joiner| joiner.span.end);
     capitalised(rest[start..].trim_start_matches([' ', ',']))
+}
+
+/// The sentence without the clauses that close it and only say that tests passed.
+pub fn without_closing_checks(sentence: &str) -> &str {
+    for pause in pauses(sentence).iter().take(OPENING_CLAUSES_MAX) {
+        let point = sentence[..pause.span.start].trim_end();
+        let rest = Reading::of(&sentence[pause.span.end..]);
+        if is_check(&rest, 1)
+            && !rest.has(Cue::Contrast)
+            && !Reading::of(point).has(Cue::Checked)
+            && count_words(point) > 2
+        {
+            return point;
+        }
+    }
+    sentence
+}
+
+/// The sentence without a number that refers to an earlier list, such as "(12)" or "#3 —".
+fn without_number(sentence: &str) -> &str {
+    let Some((first, rest)) = sentence.split_once(' ') else { return sentence };
+    let rest_after_dash = rest.strip_prefix(['—', '–']);
+    let is_number = !first.contains(char::is_alphabetic) && first.contains(char::is_numeric);
+    if is_number && (first.ends_with(')') || first.starts_with('#') && rest_after_dash.is_some()) {
+        return rest_after_dash.unwrap_or(rest).trim_start_matches(is_ornament);
+    }
+    sentence
 }
 
 /// Spaces, bullets and emoji.
@@ -159,94 +184,19 @@ pub fn without_colon(sentence: &str) -> &str {
     }
     let sentence = sentence.trim_end().trim_end_matches(COLONS);
     let reading = Reading::of(sentence);
+    // In "Fixed that:", the last word is the object.
+    if count_words(&reading.substance()) == 0 {
+        return sentence;
+    }
     let dangling = reading.found.iter().filter(|found| found.cue == Cue::LeadIn && found.span.end == sentence.len());
     let end = dangling.map(|found| found.span.start).filter(|start| *start > 0).min().unwrap_or(sentence.len());
     sentence[..end].trim_end_matches([' ', ',', '，', '—', '-', ':', '：'])
 }
 
-/// The sentence as a line. One that is too long gives up, in this order, the folders of its paths, its remarks in
-/// brackets and its last clauses, and only then is cut at a word.
-pub fn fit(sentence: &str, chars_max: usize, secrets: &Secrets) -> Redacted {
-    let fits = |marked: &str| text::fits(&unmark(marked), chars_max);
-    let mut sentence = sentence.to_owned();
-    if !fits(&sentence) {
-        sentence = without_folders(&sentence);
-    }
-    if !fits(&sentence) {
-        sentence = without_remarks(&sentence);
-    }
-    if !fits(&sentence)
-        && let Some(end) = last_whole_clause(&sentence, chars_max)
-    {
-        sentence.truncate(end);
-    }
-    secrets.hide(&unmark(&sentence)).cut_at_word(chars_max)
-}
-
-fn without_folders(sentence: &str) -> String {
-    let mut words = Vec::new();
-    for word in sentence.split(' ') {
-        let is_path =
-            |folders: &str| folders.chars().all(|c| c.is_alphanumeric() || c == CODE_MARK || "/._-~@".contains(c));
-        let is_file = |name: &str| name.trim_end_matches('.').contains('.');
-        match word.rsplit_once('/') {
-            // In `a.rs/b.rs` the slash means "or".
-            Some((folders, name))
-                if is_path(folders) && is_file(name) && (folders.contains('/') || !is_file(folders)) =>
-            {
-                words.push(name);
-            }
-            _ => words.push(word),
-        }
-    }
-    words.join(" ")
-}
-
-fn without_remarks(sentence: &str) -> String {
-    let mut kept = String::with_capacity(sentence.len());
-    let mut depth = 0;
-    let mut remark_start = 0;
-    for (at, c) in sentence.char_indices() {
-        match c {
-            '(' if depth > 0 => depth += 1,
-            '(' if kept.ends_with(' ') => {
-                depth = 1;
-                remark_start = at;
-                kept.pop();
-            }
-            ')' if depth > 0 => depth -= 1,
-            _ if depth == 0 => kept.push(c),
-            _ => {}
-        }
-    }
-    if depth > 0 {
-        kept.push(' ');
-        kept.push_str(&sentence[remark_start..]);
-    }
-    kept
-}
-
-/// Where the longest run of whole clauses that fits ends, if it says enough and nothing after it takes it back.
-fn last_whole_clause(sentence: &str, chars_max: usize) -> Option<usize> {
-    let reading = Reading::of(sentence);
-    let mut end = None;
-    for pause in pauses(sentence) {
-        let chars = unmark(&sentence[..pause.span.start]).chars().count();
-        if chars > chars_max {
-            break;
-        }
-        let next = reading.next_word(pause.span.end);
-        let is_whole = pause.is_strong || reading.at(next, Cue::Joiner).is_some();
-        if is_whole && chars >= chars_max / 2 && reading.at(next, Cue::Contrast).is_none() {
-            end = Some(pause.span.start);
-        }
-    }
-    end
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::domain::words::markdown::unmark;
 
     #[test]
     fn a_sentence_does_not_end_inside_a_name_a_remark_or_a_quotation() {
@@ -254,17 +204,5 @@ mod tests {
         let sentences: Vec<_> = split(block).iter().map(|sentence| unmark(sentence)).collect();
         let first = "Foo.Bar calls page?id=1, e.g. On load.";
         assert_eq!(sentences, [first, "It says \"Saved. Close it.\"", "Really (why? No idea).", "好。", "行"]);
-    }
-
-    #[test]
-    fn a_long_sentence_gives_up_its_least_parts_first() {
-        for (sentence, line) in [
-            ("Moved the retries into src/net/http/client.py", "Moved the retries into client.py"),
-            ("Raised the timeout (it was far too low) to 30 s", "Raised the timeout to 30 s"),
-            ("Raised the upload timeout; nothing else needed a change", "Raised the upload timeout"),
-            ("Raised the upload timeout — but only on the staging hosts", "Raised the upload timeout — but only on…"),
-        ] {
-            assert_eq!(fit(sentence, 40, &Secrets::default()).as_str(), line);
-        }
     }
 }

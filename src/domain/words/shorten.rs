@@ -1,0 +1,141 @@
+//! Makes a sentence fit a line, giving up its least parts first.
+
+use super::lexicon::{Cue, Reading};
+use super::markdown::{CODE_MARK, unmark};
+use super::sentence;
+use crate::base::redacted::Redacted;
+use crate::base::secrets::Secrets;
+use crate::base::text;
+
+/// The sentence as a line. One that is too long gives up, in this order, the folders of its paths, its remarks in
+/// brackets and its last clauses, and only then is cut at a word.
+pub fn fit(sentence: &str, chars_max: usize, secrets: &Secrets) -> Redacted {
+    let mut sentence = sentence.to_owned();
+    if length(&sentence) > chars_max {
+        sentence = without_folders(&sentence);
+    }
+    if length(&sentence) > chars_max {
+        // Where little else is left, the remarks were the point.
+        let bare = without_remarks(&sentence);
+        if length(&bare) >= chars_max / 3 {
+            sentence = bare;
+        }
+    }
+    if length(&sentence) > chars_max
+        && let Some(end) = last_whole_clause(&sentence, chars_max)
+    {
+        sentence.truncate(end);
+    }
+    cut(&secrets.hide(&unmark(&sentence)), chars_max)
+}
+
+/// Cuts at a word, and not after one such as "the" or "of".
+pub fn cut(line: &Redacted, chars_max: usize) -> Redacted {
+    if text::fits(line, chars_max) {
+        return line.clone();
+    }
+    let short = line.cut_at_word(chars_max);
+    let mut kept = short.trim_end_matches('…');
+    while let Some((before, last)) = kept.rsplit_once(' ')
+        && before.len() > short.len() / 2
+        && is_link(last)
+    {
+        kept = before.trim_end_matches([',', ';', ':']);
+    }
+    Redacted::trusted(format!("{kept}…"))
+}
+
+fn is_link(word: &str) -> bool {
+    !word.contains(char::is_alphanumeric)
+        || Reading::of(word).at(0, Cue::Link).is_some_and(|link| link.span.end == word.len())
+}
+
+fn length(marked: &str) -> usize {
+    unmark(marked).chars().count()
+}
+
+pub fn without_folders(sentence: &str) -> String {
+    let is_path =
+        |folders: &str| folders.chars().all(|c| c.is_alphanumeric() || c == CODE_MARK || "/._-~@".contains(c));
+    let is_file = |name: &str| name.trim_end_matches('.').contains('.');
+    let mut words = Vec::new();
+    for word in sentence.split(' ') {
+        let mut shown = word;
+        if let Some((folders, name)) = word.trim_end_matches('/').rsplit_once('/') {
+            let is_rooted = folders.trim_start_matches([CODE_MARK, '~', '.']).starts_with('/');
+            // In `a.rs/b.rs` the slash means "or".
+            let ends_in_file = is_file(name) && (folders.contains('/') || !is_file(folders));
+            if is_path(folders) && name.contains(char::is_alphanumeric) && (is_rooted || ends_in_file) {
+                shown = name;
+            }
+        }
+        words.push(shown);
+    }
+    words.join(" ")
+}
+
+pub fn without_remarks(sentence: &str) -> String {
+    let mut kept = String::with_capacity(sentence.len());
+    let mut depth = 0;
+    let mut remark_start = 0;
+    for (at, c) in sentence.char_indices() {
+        match c {
+            '(' if depth > 0 => depth += 1,
+            '(' if kept.ends_with(' ') => {
+                depth = 1;
+                remark_start = at;
+                kept.pop();
+            }
+            ')' if depth > 0 => depth -= 1,
+            _ if depth == 0 => kept.push(c),
+            _ => {}
+        }
+    }
+    if depth > 0 {
+        kept.push(' ');
+        kept.push_str(&sentence[remark_start..]);
+    }
+    kept
+}
+
+/// Where the longest run of whole clauses that fits ends, if it says enough and nothing after it takes it back.
+fn last_whole_clause(sentence: &str, chars_max: usize) -> Option<usize> {
+    let reading = Reading::of(sentence);
+    let mut ends = Vec::new();
+    let mut is_in_list = false;
+    for pause in sentence::pauses(sentence) {
+        let next = reading.next_word(pause.span.end);
+        // The "and" after earlier commas ends a list, which would look complete without its last part.
+        let starts_clause = reading.at(next, Cue::Joiner).is_some() && !is_in_list;
+        if (pause.is_strong || starts_clause) && reading.at(next, Cue::Contrast).is_none() {
+            ends.push(pause.span.start);
+        }
+        is_in_list = !pause.is_strong;
+    }
+    for aside in reading.found.iter().filter(|found| found.cue == Cue::Aside) {
+        // A space inside brackets or quotation marks is glue, so no clause ends there.
+        if let Some(before) = sentence[..aside.span.start].strip_suffix(' ') {
+            ends.push(before.trim_end_matches([',', ';', ':', ' ', '—', '–', '-']).len());
+        }
+    }
+    ends.into_iter().filter(|end| (chars_max * 2 / 5..=chars_max).contains(&length(&sentence[..*end]))).max()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_sentence_gives_up_its_least_parts_first() {
+        for (sentence, line) in [
+            ("Moved the retries into src/net/http/client.py", "Moved the retries into client.py"),
+            ("Raised the timeout (it was far too low) to 30 s", "Raised the timeout to 30 s"),
+            ("Raised the upload timeout; nothing else needed a change", "Raised the upload timeout"),
+            ("Reading the upload handler to understand how it retries", "Reading the upload handler"),
+            ("Raised the upload timeout — but only on the staging hosts", "Raised the upload timeout — but only…"),
+            ("Raised the timeout, the retry cap, and the size limit", "Raised the timeout, the retry cap…"),
+        ] {
+            assert_eq!(fit(sentence, 40, &Secrets::default()).as_str(), line);
+        }
+    }
+}
