@@ -3,5 +3,6 @@
 mod backup;
 mod copy;
 mod prune;
+mod scrub;
 
 pub use copy::CopiedTable;

@@ -16,6 +16,8 @@ pub struct Store {
     pub(in crate::store) version: AtomicI64,
     /// On SQLite, the latest version given out. Those of a commit that fails are never used again.
     pub(in crate::store) issued: AtomicI64,
+    /// Held while deleted words are merged out of the search index.
+    pub(in crate::store) purging: tokio::sync::Mutex<()>,
 }
 
 impl Store {

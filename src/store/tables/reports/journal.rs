@@ -1,15 +1,18 @@
 //! Appends changes to the journal, and later moves them into the books.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use super::amounts::{self, PARTS};
 use super::book::{Book, DAY_QUARTERS, Subject};
-use crate::base::id::UserId;
+use crate::base::id::{ProjectId, UserId};
 use crate::base::named::Named;
-use crate::domain::totals::Totals;
+use crate::domain::owner::Reach;
+use crate::domain::totals::{Account, Totals};
 use crate::domain::totals::report::ReportChange;
 use crate::store::db::{Connection, Plan, Result, Row, Sql, Stage, Statement, Store, Value, values};
+use crate::store::tables::reach::visible;
+use crate::store::tables::totals::account_key;
 
 /// Changes that one transaction moves. On SQLite other writes wait for it, and each change is up to 14 rows.
 const STEP_CHANGES: usize = 256;
@@ -79,16 +82,30 @@ impl Store {
 
     /// Gives some of what the books hold under a user's name to nobody. Returns whether there may be more.
     ///
-    /// Retention leaves the time of the conversations that it removes. It stays in the projects' reports, as it does
-    /// in their totals.
-    pub(in crate::store) async fn disown_reports(&self, user_id: &UserId) -> Result<bool> {
-        let select = format!(
-            "SELECT {} FROM reports WHERE book = ? AND span = 1 ORDER BY quarter, digest LIMIT {STEP_CHANGES}{}",
-            columns(),
-            self.dialect().lock_rows(),
-        );
+    /// Retention leaves the time of the conversations that it removes. It stays in the projects' reports and totals,
+    /// and the user's part of those totals goes.
+    pub(in crate::store) async fn disown_reports(&self, user_id: &UserId, reach: &Reach) -> Result<bool> {
+        // The time of a conversation that has begun since must stay the user's.
+        let mut is_gone = Sql::default();
+        for table in ["conversations", "report_changes"] {
+            is_gone.push(&format!(" AND NOT EXISTS (SELECT 1 FROM {table} WHERE user_id = ? AND "), values![user_id]);
+            is_gone.append(&visible(reach)).push(")", vec![]);
+        }
+        let in_book = format!("SELECT {} FROM reports WHERE book = ? AND span = 1 AND ", columns());
+        let mut select = Sql::new(in_book, values![Book::User(user_id)]);
+        select.append(&visible(reach)).append(&is_gone);
+        select.push(&format!(" ORDER BY quarter, digest LIMIT {STEP_CHANGES}{}", self.dialect().lock_rows()), vec![]);
+
         let mut connection = self.begin().await?;
-        let owned = connection.read(Sql::new(select, values![Book::User(user_id)]), Change::read).await?;
+        let owned = connection.read(select, Change::read).await?;
+        let projects: BTreeSet<_> = owned.iter().map(|change| ProjectId::trusted(&change.subject.project_id)).collect();
+        let mut forget_totals = Vec::new();
+        for project_id in projects {
+            let account = account_key(&Account::Member { project_id, user_id: user_id.clone() });
+            let mut delete = Sql::new("DELETE FROM totals WHERE account = ?", values![account]);
+            delete.append(&is_gone);
+            forget_totals.push(delete);
+        }
         let has_more = owned.len() == STEP_CHANGES;
         let mut changes = Vec::new();
         for Change { quarter, subject, amounts } in owned {
@@ -98,7 +115,7 @@ impl Store {
             changes.push(Change { quarter, subject, amounts: negated });
         }
         add_to_books(&mut connection, &changes).await?;
-        self.commit(connection, None).await?;
+        connection.commit_with(forget_totals).await?;
         Ok(has_more)
     }
 }
