@@ -14,7 +14,6 @@ impl Store {
     /// It works in short transactions, and other writes get their turns in between. PostgreSQL's vacuum does the rest
     /// there.
     pub async fn scrub(&self) -> Result<()> {
-        while self.settle_reports().await? {}
         if self.dialect() == Dialect::Sqlite {
             self.purge_deleted_words().await?;
             self.truncate_log(&mut self.writer().await?).await?;

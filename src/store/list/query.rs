@@ -147,7 +147,9 @@ impl<'a> Query<'a> {
         if is_waiting {
             sql.push(" AND waiting_since_ms IS NOT NULL", vec![]);
         }
-        sql.push_some(" AND updated_ms >= ?", filter.since);
+        // The sum keeps the planner from leaving the index by wait for the one by time.
+        let updated = if is_waiting { "updated_ms + 0" } else { "updated_ms" };
+        sql.push_some(&format!(" AND {updated} >= ?"), filter.since);
         if let Some(after) = stretch.after {
             let beyond = if is_waiting { ">" } else { "<" };
             let condition = format!(" AND ({}, conversation_id) {beyond} (?, ?)", stretch.time_column());
@@ -156,7 +158,7 @@ impl<'a> Query<'a> {
         // An index range has one upper end, and a cursor that has passed `until` is the tighter one.
         let cursor_is_tighter = !is_waiting && stretch.after.is_some_and(|after| Some(after.at) < filter.until);
         if !cursor_is_tighter {
-            sql.push_some(" AND updated_ms < ?", filter.until);
+            sql.push_some(&format!(" AND {updated} < ?"), filter.until);
         }
         if !filter.origins.is_empty() {
             sql.push(" AND origin IN ", vec![]).push_list(filter.origins.iter().map(Value::from).collect());
