@@ -48,6 +48,14 @@ impl Scratch {
         url.set_path(&name);
         Self { url: url.into(), folder: None }
     }
+
+    /// An empty database as an earlier release made it.
+    pub async fn postgres_in_format(format: i64) -> Self {
+        let scratch = Self::postgres().await;
+        let mut connection = PgConnection::connect(&scratch.url).await.unwrap();
+        super::postgres::MIGRATOR.run_direct(Some(format), &mut connection, false).await.unwrap();
+        scratch
+    }
 }
 
 impl Drop for Scratch {
@@ -90,12 +98,19 @@ impl Database {
     }
 
     pub async fn execute(&self, statements: &str) {
-        self.store.writer().await.unwrap().script(statements).await.unwrap();
+        self.store.try_script(statements).await.unwrap();
     }
 
     /// `table` may be followed by a `WHERE` clause.
     pub async fn count(&self, table: &str) -> i64 {
         self.store.reader().await.unwrap().int(format!("SELECT count(*) FROM {table}"), vec![]).await.unwrap()
+    }
+}
+
+impl Store {
+    pub async fn try_script(&self, statements: &str) -> super::Result<()> {
+        self.writer().await?.script(statements).await?;
+        Ok(())
     }
 }
 
