@@ -24,6 +24,8 @@ const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 /// A stop waits this long for requests in flight, and then for the database. Kubernetes kills after 30 s.
 const REQUESTS_PATIENCE: Duration = Duration::from_secs(20);
 const DATABASE_PATIENCE: Duration = Duration::from_secs(5);
+/// How long a stop may spend on removing the words of deleted texts from the search index.
+const SCRUB_PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct App {
     pub address: SocketAddr,
@@ -96,7 +98,11 @@ impl App {
         if timeout(REQUESTS_PATIENCE, places.acquire_many(self.connections_max as u32)).await.is_err() {
             tracing::warn!("some requests did not finish in time");
         }
-        let _ = timeout(DATABASE_PATIENCE, self.wired.services.store.close()).await;
+        let store = &self.wired.services.store;
+        if !matches!(timeout(SCRUB_PATIENCE, store.scrub()).await, Ok(Ok(()))) {
+            tracing::warn!("the words of deleted texts stay in the search index until the next start");
+        }
+        let _ = timeout(DATABASE_PATIENCE, store.close()).await;
         tracing::info!("stopped");
     }
 

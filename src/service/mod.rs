@@ -1,5 +1,6 @@
 //! What handlers are given, and the one path by which callers' changes reach the writer.
 
+mod erasure;
 pub mod ingest;
 mod problems;
 mod services;

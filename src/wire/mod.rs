@@ -3,6 +3,7 @@
 pub mod access;
 pub mod edit;
 pub mod event;
+pub mod export;
 pub mod figures;
 pub mod input;
 pub mod list;

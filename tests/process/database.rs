@@ -74,7 +74,9 @@ fn deleted_text_is_in_no_later_backup_and_leaves_the_file_at_a_stop() {
 fn retention_keeps_counts_and_totals_and_gives_the_space_back() {
     let server = retire_a_large_conversation("");
     let file_bytes = |name| server.path(name).metadata().map_or(0, |file| file.len());
-    until("the files to shrink", || (file_bytes("turnline.db") + file_bytes("turnline.db-wal") < 1 << 20).then_some(()));
+    until("the files to shrink", || {
+        (file_bytes("turnline.db") + file_bytes("turnline.db-wal") < 1 << 20).then_some(())
+    });
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Tests of the `turnline` binary from outside: real processes, real sockets, real databases.
 #![cfg(unix)]
 
+mod database;
+mod formats;
 mod hook;
 mod hooks;
 mod support;

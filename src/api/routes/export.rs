@@ -63,7 +63,9 @@ pub async fn export(permit: Permit<need::Read>, api: State, query: Query<ExportQ
             api.visible_owner(&conversation_id, permit.reach()).await?;
             Subject::One(conversation_id)
         }
-        _ => return Err(Problem::bad_parameter("exactly one of user_id, project_id and conversation_id", "is required")),
+        _ => {
+            return Err(Problem::bad_parameter("exactly one of user_id, project_id and conversation_id", "is required"));
+        }
     };
     let (chunks, mut received) = mpsc::channel(1);
     let exporter = Exporter { api: api.0, grant: permit.grant, locale: query.locale, unsent: Vec::new(), chunks };

@@ -2,14 +2,17 @@
 
 mod edits;
 mod events;
+mod export;
 mod health;
 mod hooks;
 mod list;
 mod me;
 mod messages;
+mod reports;
 mod rows;
 mod stream;
 mod turns;
+mod users;
 
 use super::registry::{Route, route};
 
@@ -34,7 +37,9 @@ pub fn all() -> Vec<Route> {
         // Summaries
         //
         // Reports
-        //
+        route!(reports::list_projects),
+        route!(reports::get_counts),
+        route!(reports::get_stats),
         // Tasks
         //
         // Hosts
@@ -44,7 +49,8 @@ pub fn all() -> Vec<Route> {
         // Jobs
         //
         // Data
-        //
+        route!(export::export),
+        route!(users::erase_user),
         // Service
         route!(me::get_me),
         route!(health::get_health),

@@ -1,4 +1,8 @@
 //! Tests of the API, through the real router, writer and store, in this process and on a clock that they move.
 
 mod hooks;
+mod personal_data;
+mod postgres_upgrade;
+mod report_property;
+mod reports;
 mod support;

@@ -61,7 +61,8 @@ fn turn_events(dice: &mut Rng, conversation_id: &str, turn_id: &str) -> Vec<Valu
         "project_id": maybe_name(dice, "p"), "user_id": maybe_name(dice, "u"), "task_id": maybe_name(dice, "k"),
         "origin": dice.choice(["web", "scheduled"]),
     });
-    let usage = json!({"event_id": turn_id, "input_tokens": dice.u32(1..999), "cost_usd": f64::from(dice.u8(..)) / 100.0});
+    let usage =
+        json!({"event_id": turn_id, "input_tokens": dice.u32(1..999), "cost_usd": f64::from(dice.u8(..)) / 100.0});
     let steps = [
         ("lease.started", start),
         ("question.asked", json!({})),
@@ -205,9 +206,8 @@ async fn check_report(app: &TestApp, dice: &mut Rng, stored: &[Stored]) -> usize
     let (zone, group) = (dice.choice(ZONES).unwrap(), dice.choice(GROUPS).unwrap());
     let first_day = date(2026, 3, dice.i8(26..=31));
     let days: Vec<Date> = first_day.series(jiff::Span::new().days(1)).take(dice.usize(1..12)).collect();
-    let midnight_ms = |day: Date| {
-        day.to_zoned_datetime(TimeZone::get(zone).unwrap()).unwrap().timestamp().as_millisecond()
-    };
+    let midnight_ms =
+        |day: Date| day.to_zoned_datetime(TimeZone::get(zone).unwrap()).unwrap().timestamp().as_millisecond();
 
     let mut counted: BTreeMap<String, Figures> = BTreeMap::new();
     for Stored { row, turns } in stored.iter().filter(|stored| question.covers(&stored.row)) {

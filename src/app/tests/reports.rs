@@ -13,7 +13,10 @@ fn turn_over_midnight(project_id: &str) -> Value {
         event("lease.started", json!({"at": "2026-03-02T18:00:00Z", "project_id": project_id, "user_id": "u1"})),
         event("question.asked", json!({"at": "2026-03-02T18:20:00Z"})),
         event("question.resolved", json!({"at": "2026-03-02T18:40:00Z"})),
-        event("usage.recorded", json!({"at": "2026-03-02T18:50:00Z", "event_id": "e", "input_tokens": 7, "cost_usd": 0.1})),
+        event(
+            "usage.recorded",
+            json!({"at": "2026-03-02T18:50:00Z", "event_id": "e", "input_tokens": 7, "cost_usd": 0.1})
+        ),
         event("lease.ended", json!({"at": "2026-03-02T19:00:00Z", "state": "failed"})),
     ])
 }
@@ -83,7 +86,10 @@ async fn projects_are_paged_by_id_and_found_by_part_of_it(database: Database) {
     }
     app.request("DELETE", "/v1/conversations/5").send().await.ok();
     let first = app.get("/v1/projects?limit=3").await;
-    assert_matches(&first["items"], json!([{"project_id": "100%"}, {"project_id": "Workshop"}, {"project_id": "bank"}]));
+    assert_matches(
+        &first["items"],
+        json!([{"project_id": "100%"}, {"project_id": "Workshop"}, {"project_id": "bank"}]),
+    );
     let second = app.get(&format!("/v1/projects?limit=3&cursor={}", first["next_cursor"].as_str().unwrap())).await;
     let shop = json!({"project_id": "shop", "conversations": 2, "timing": {"running_count": 2}});
     assert_matches(&second, json!({"items": [shop], "next_cursor": null}));

@@ -34,7 +34,14 @@ impl Store {
             Dialect::Sqlite => sqlite::open(database, access).await?,
             Dialect::Postgres => postgres::open(database, access).await?,
         };
-        let mut store = Self { dialect, pools, first_epoch: String::new(), version: 0.into(), issued: 0.into(), purging: Default::default() };
+        let mut store = Self {
+            dialect,
+            pools,
+            first_epoch: String::new(),
+            version: 0.into(),
+            issued: 0.into(),
+            purging: Default::default(),
+        };
         if access == Access::Serve {
             store.identify().await?;
         }

@@ -7,6 +7,7 @@ pub mod listings;
 pub mod message_reads;
 pub mod messages;
 pub mod model_usage;
+pub mod owned;
 pub mod reach;
 pub mod reads;
 pub mod reports;

@@ -117,6 +117,9 @@ impl Store {
 
     /// The marks that the turn had when it was read, whatever has moved since.
     pub async fn marks(&self, id: &ConversationId, stored: &StoredTurn) -> Result<Vec<Mark>> {
+        if stored.moved().marks == 0 {
+            return Ok(stored.tail.marks.clone());
+        }
         let select =
             "SELECT mark_json FROM marks WHERE conversation_id = ? AND turn_id = ? AND number < ? ORDER BY number";
         let sql = Sql::new(select, values![id, &stored.turn.id, stored.moved().marks]);

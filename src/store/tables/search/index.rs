@@ -50,13 +50,3 @@ pub(super) async fn conversations_with(
     ids.dedup();
     Ok(Some(ids))
 }
-
-/// Rewrites SQLite's index without the words of deleted texts, which it otherwise keeps until it merges by itself.
-/// PostgreSQL drops them when it vacuums.
-pub async fn purge_index(writer: &mut Connection) -> Result<()> {
-    if writer.dialect() == Dialect::Sqlite && writer.int("SELECT removals FROM search_upkeep", vec![]).await? > 0 {
-        writer.execute("INSERT INTO search_index (search_index) VALUES ('optimize')", vec![]).await?;
-        writer.execute("UPDATE search_upkeep SET removals = 0", vec![]).await?;
-    }
-    Ok(())
-}

@@ -7,5 +7,4 @@ mod matches;
 mod write;
 
 pub use find::{Searchable, TextOwner, find};
-pub use index::purge_index;
 pub use write::{plan_removal, plan_row, plan_text};
