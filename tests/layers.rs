@@ -5,8 +5,8 @@ use std::fs;
 use std::path::Path;
 
 const LAYERS: [&str; 15] = [
-    "base", "domain", "wire", "config", "hosts", "model", "store", "writer", "jobs", "upkeep", "service", "api", "local",
-    "app", "cli",
+    "base", "domain", "wire", "config", "hosts", "model", "store", "writer", "jobs", "upkeep", "service", "api",
+    "local", "app", "cli",
 ];
 
 /// A module's path from the crate's root, such as `["store", "db", "plan"]`.

@@ -62,9 +62,10 @@ ALTER TABLE conversations DROP COLUMN origin;
 ALTER TABLE conversations DROP COLUMN updated_ms;
 ALTER TABLE conversations DROP COLUMN waiting_since_ms;
 
--- Only a new conversation and a move change these two.
+-- Only a new conversation and a move change these three.
 CREATE INDEX conversations_of_project ON conversations (project_id, id) WHERE project_id IS NOT NULL;
-CREATE INDEX conversations_of_user ON conversations (user_id, project_id, id) WHERE user_id IS NOT NULL;
+CREATE INDEX conversations_of_user ON conversations (user_id, id) WHERE user_id IS NOT NULL;
+CREATE INDEX projects_of_user ON conversations (user_id, project_id) WHERE user_id IS NOT NULL AND project_id IS NOT NULL;
 
 -- A conversation's place in each list that holds it. src/store/tables/listings explains scopes and shelves.
 CREATE TABLE listings (

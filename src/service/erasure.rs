@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::services::Services;
-use crate::base::id::UserId;
+use crate::base::id::{ConversationId, UserId};
 use crate::domain::fold::Input;
 use crate::domain::owner::Reach;
-use crate::store::{Held, Holder};
+use crate::store::Holder;
 use crate::wire::problem::Problem;
 use crate::writer::{Caller, Operation, WriteError};
 
@@ -31,13 +31,13 @@ impl Services {
         // With this reach, the fold spares a conversation that has just gone to another user.
         let as_user = Reach::Only { projects: Vec::new(), user_id: Some(user_id.clone()) };
         let mut deleter = Caller { reach: Arc::new(as_user), ..caller.clone() };
-        let mut after = Held::default();
+        let mut after = ConversationId::default();
         loop {
             let held = self.store.held_by(&holder, &caller.reach, &after).await?;
-            let Some(last) = held.last() else { return Ok(!after.id.is_empty()) };
+            let Some(last) = held.last() else { return Ok(!after.is_empty()) };
             after = last.clone();
             for step in held.chunks(STEP_CONVERSATIONS) {
-                let delete = |held: &Held| Operation { conversation_id: held.id.clone(), input: Input::Delete };
+                let delete = |id: &ConversationId| Operation { conversation_id: id.clone(), input: Input::Delete };
                 deleter.received_at = self.clock.now();
                 match self.writer.submit(step.iter().map(delete).collect(), deleter.clone(), None).await {
                     // One of them has moved or gone meanwhile, and the next walk takes the others.

@@ -14,7 +14,7 @@ pub use db::{Access, Dialect, Error, Head, History, Page, Result, Store, describ
 pub use list::{ListFilter, ListPage, ListPosition, ListedRow, ProjectRange, UnreadFilter};
 pub use tables::changes::{Change, ChangeFilter, Versioned};
 pub use tables::message_reads::{MessagePosition, MessageSpan, StoredMessage};
-pub use tables::owned::{Held, Holder};
+pub use tables::owned::Holder;
 pub use tables::reads::AccountTotals;
 pub use tables::reports::{Detail, Period, ReportFilter};
 pub use tables::summaries::{SummaryFilter, SummaryPlace};

@@ -19,7 +19,7 @@ use crate::base::id::ConversationId;
 use crate::domain::turn::clock;
 use crate::domain::words::locale::Locale;
 use crate::service::ingest::work_on;
-use crate::store::{self, Held, Holder, MessagePosition, Store, SummaryFilter, SummaryPlace, TurnRecord};
+use crate::store::{self, Holder, MessagePosition, Store, SummaryFilter, SummaryPlace, TurnRecord};
 use crate::wire::export::{ExportLine, ExportQuery, ExportedHeadline, ExportedMessage, ExportedTurn};
 use crate::wire::figures::RenderContext;
 use crate::wire::page::Language;
@@ -64,7 +64,10 @@ pub async fn export(permit: Permit<need::Read>, api: State, query: Query<ExportQ
             Subject::One(conversation_id)
         }
         _ => {
-            return Err(Problem::bad_parameter("exactly one of user_id, project_id and conversation_id", "is required"));
+            return Err(Problem::bad_parameter(
+                "exactly one of user_id, project_id and conversation_id",
+                "is required",
+            ));
         }
     };
     let (chunks, mut received) = mpsc::channel(1);
@@ -86,13 +89,13 @@ impl Exporter {
         match subject {
             Subject::One(id) => self.conversation(&id).await?,
             Subject::AllOf(holder) => {
-                let mut after = Held::default();
+                let mut after = ConversationId::default();
                 loop {
                     let held = self.store().held_by(&holder, &self.grant.reach, &after).await?;
                     let Some(last) = held.last() else { break };
                     after = last.clone();
-                    for conversation in &held {
-                        self.conversation(&conversation.id).await?;
+                    for id in &held {
+                        self.conversation(id).await?;
                     }
                 }
             }

@@ -58,9 +58,8 @@ pub async fn post_reports(
     let correction_ms = if ahead_ms > SKEW_MS_MAX { ahead_ms } else { 0 };
     let reach = permit.caller.reach.clone();
     let read = |value: &RawValue, reading: Reading| {
-        let mut report = Report::hidden(value, reading.secrets).map_err(|error| {
-            vec![FieldFault { field: String::new(), message: format!("is not a report: {error}") }]
-        })?;
+        let mut report = Report::hidden(value, reading.secrets)
+            .map_err(|error| vec![FieldFault { field: String::new(), message: format!("is not a report: {error}") }])?;
         report.at = report.at.map(|at| at.plus_ms(-correction_ms).clamp(Instant::default(), now.plus_ms(SKEW_MS_MAX)));
         let named = Owner { project_id: report.project_id.as_ref().map(id), user_id: report.user_id.as_ref().map(id) };
         Ok(accept(&api, ingest::claim(&reach, named), vec![report]))
@@ -81,7 +80,12 @@ pub async fn post_reports(
     })),
     responses((status = 200, description = "Stored. There is no body, since the host would read one as a decision."))
 )]
-pub async fn post_claude_code(permit: Permit<need::Ingest>, api: State, envelope: Envelope, upload: Upload) -> Result<()> {
+pub async fn post_claude_code(
+    permit: Permit<need::Ingest>,
+    api: State,
+    envelope: Envelope,
+    upload: Upload,
+) -> Result<()> {
     store_payloads(&hosts::CLAUDE_CODE, permit, &api, envelope, upload).await
 }
 

@@ -25,7 +25,7 @@ impl Store {
         Ok(true)
     }
 
-    /// Returns whether there may be more. PostgreSQL has its own vacuum.
+    /// Returns whether there may be more. The last step also scrubs the file. PostgreSQL has its own vacuum.
     pub async fn shrink(&self) -> Result<bool> {
         if self.dialect() == Dialect::Postgres {
             return Ok(false);
@@ -39,7 +39,8 @@ impl Store {
                 return Ok(true);
             }
         }
-        self.truncate_log(&mut writer).await?;
+        drop(writer);
+        self.scrub().await?;
         Ok(false)
     }
 }

@@ -5,7 +5,7 @@ use super::tail::StoredTurn;
 use crate::base::id::{ConversationId, ProjectId, UserId};
 use crate::domain::owner::Reach;
 use crate::domain::turn::headline::Headline;
-use crate::store::db::{Result, Row, Sql, Store, values};
+use crate::store::db::{Result, Sql, Store, values};
 
 /// Conversations, or headlines, that one step reads.
 const STEP_ROWS: usize = 128;
@@ -16,42 +16,16 @@ pub enum Holder {
     Project(ProjectId),
 }
 
-/// A conversation, and how far a walk has come when it is there.
-#[derive(Clone, Debug, Default)]
-pub struct Held {
-    pub id: ConversationId,
-    project_id: Option<ProjectId>,
-}
-
 impl Store {
-    /// The next few of a holder's conversations, damaged ones too, in an order that their events do not change.
-    ///
-    /// A walk begins after `Held::default()`, and ends when none come.
-    pub async fn held_by(&self, holder: &Holder, reach: &Reach, after: &Held) -> Result<Vec<Held>> {
-        let ranges = match holder {
-            Holder::Project(project_id) => vec![Sql::new("project_id = ? AND id > ?", values![project_id, &after.id])],
-            Holder::User(user_id) => {
-                let mut ranges = Vec::new();
-                if after.project_id.is_none() {
-                    ranges.push(Sql::new("user_id = ? AND project_id IS NULL AND id > ?", values![user_id, &after.id]));
-                }
-                let place = values![user_id, after.project_id.clone().unwrap_or_default(), &after.id];
-                ranges.push(Sql::new("user_id = ? AND (project_id, id) > (?, ?)", place));
-                ranges
-            }
+    /// The next few of a holder's conversations in the order of their ids, damaged ones too.
+    pub async fn held_by(&self, holder: &Holder, reach: &Reach, after: &ConversationId) -> Result<Vec<ConversationId>> {
+        let mut sql = match holder {
+            Holder::User(id) => Sql::new("SELECT id FROM conversations WHERE user_id = ?", values![id]),
+            Holder::Project(id) => Sql::new("SELECT id FROM conversations WHERE project_id = ?", values![id]),
         };
-        let read = |row: &Row| Ok(Held { id: row.get("id")?, project_id: row.get("project_id")? });
-        let mut connection = self.reader().await?;
-        for range in ranges {
-            let mut sql = Sql::new("SELECT id, project_id FROM conversations WHERE ", vec![]);
-            sql.append(&range).push(" AND ", vec![]).append(&visible(reach));
-            sql.push(" ORDER BY project_id, id LIMIT ?", values![STEP_ROWS]);
-            let found = connection.read(sql, read).await?;
-            if !found.is_empty() {
-                return Ok(found);
-            }
-        }
-        Ok(Vec::new())
+        sql.push(" AND id > ? AND ", values![after]).append(&visible(reach));
+        sql.push(" ORDER BY id LIMIT ?", values![STEP_ROWS]);
+        self.reader().await?.read(sql, |row| row.get("id")).await
     }
 
     /// The next few headlines of a turn, oldest first, after the first `skipped`.
