@@ -53,3 +53,11 @@ impl EventResult {
         }
     }
 }
+
+/// The reply to an AG-UI body.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Taken {
+    /// How many AG-UI events were read.
+    #[schema(example = 3)]
+    pub events: usize,
+}

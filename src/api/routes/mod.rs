@@ -1,5 +1,6 @@
 //! Every route. The spec lists them in this order, in which their examples can be run one after another.
 
+mod ag_ui;
 mod edits;
 mod events;
 mod export;
@@ -46,6 +47,7 @@ pub fn all() -> Vec<Route> {
         route!(hooks::post_reports),
         route!(hooks::post_claude_code),
         route!(hooks::post_codex),
+        route!(ag_ui::post_ag_ui),
         // Jobs
         //
         // Data

@@ -39,7 +39,8 @@ fn result(id: &str) -> Value {
 }
 
 fn interrupted(more: Value) -> Value {
-    let interrupt = merged(json!({"id": "i1", "reason": "tool_call", "toolCallId": "k1", "message": "Write it?"}), more);
+    let interrupt =
+        merged(json!({"id": "i1", "reason": "tool_call", "toolCallId": "k1", "message": "Write it?"}), more);
     finished(json!({"outcome": {"type": "interrupt", "interrupts": [interrupt]}}))
 }
 
@@ -81,9 +82,17 @@ impl LiveBody {
 #[tokio::test]
 async fn a_run_gives_a_request_a_headline_a_file_and_an_outcome() {
     let write = calls("k1", "write_file", json!({"path": "./src/export.py", "content": "never stored"}));
-    let run = json!([first_run(), says("m1", "Reading the exporter"), write, result("k1"), says("m2", ANSWER), finished(json!({}))]);
+    let run = json!([
+        first_run(),
+        says("m1", "Reading the exporter"),
+        write,
+        result("k1"),
+        says("m2", ANSWER),
+        finished(json!({}))
+    ]);
     let app = after(run).await;
-    let expected = json!({"state": "finished", "request": "Fix the export", "files": ["src/export.py"], "reply": ANSWER});
+    let expected =
+        json!({"state": "finished", "request": "Fix the export", "files": ["src/export.py"], "reply": ANSWER});
     assert_matches(&app.get(TURN).await, expected);
     assert_matches(&app.get(&format!("{TURN}/headlines")).await, json!({"items": [{"text": "Reading the exporter"}]}));
     assert!(!app.get("/v1/conversations/c1/messages").await.to_string().contains("never stored"));
@@ -125,13 +134,17 @@ async fn calls_left_for_the_client_wait_and_its_writes_count_unless_they_failed(
         {"role": "tool", "toolCallId": "k2", "content": "", "error": "It is read-only"},
     ]);
     post(&app, json!([started("r2", json!({"messages": messages})), says("m1", ANSWER), finished(json!({}))])).await;
-    assert_matches(&app.get(TURN).await, json!({"state": "finished", "files": ["a.py"], "timing": {"waiting_ms": 5000}}));
+    assert_matches(
+        &app.get(TURN).await,
+        json!({"state": "finished", "files": ["a.py"], "timing": {"waiting_ms": 5000}}),
+    );
 }
 
 #[tokio::test]
 async fn a_decision_resumes_the_turn_and_settles_what_was_written() {
     let edited = json!({"approved": true, "editedArgs": {"path": "edited.py"}});
-    for (payload, files) in [(json!(true), json!(["a.py"])), (edited, json!(["edited.py"])), (json!(false), json!([]))] {
+    for (payload, files) in [(json!(true), json!(["a.py"])), (edited, json!(["edited.py"])), (json!(false), json!([]))]
+    {
         let write = calls("k1", "write_file", json!({"path": "a.py"}));
         let app = after(json!([first_run(), write, interrupted(json!({}))])).await;
         assert_matches(&app.row("c1").await, json!({"state": "waiting", "subtitle": "Write it?"}));
@@ -169,7 +182,9 @@ async fn an_abort_cancels_and_any_other_error_fails_even_after_the_finish() {
 async fn an_answer_may_come_only_in_a_snapshot_or_as_the_result() {
     let messages = json!([prompt(), {"id": "m1", "role": "assistant", "content": ANSWER}]);
     let snapshot = json!({"type": "MESSAGES_SNAPSHOT", "messages": messages});
-    for events in [json!([first_run(), snapshot, finished(json!({}))]), json!([first_run(), finished(json!({"result": ANSWER}))])] {
+    for events in
+        [json!([first_run(), snapshot, finished(json!({}))]), json!([first_run(), finished(json!({"result": ANSWER}))])]
+    {
         assert_matches(&after(events).await.get(TURN).await, json!({"reply": ANSWER}));
     }
 }
@@ -232,7 +247,8 @@ async fn a_bad_event_keeps_what_a_chunked_body_sent_before_it_and_nothing_of_a_w
 #[tokio::test]
 async fn a_secret_that_is_split_over_two_deltas_is_hidden() {
     let app = TestApp::with("[secrets]\nvalues = ['hunter2-hunter2']").await;
-    post(&app, json!([first_run(), says("m1", "The key is hunter2-"), says("m1", "hunter2."), finished(json!({}))])).await;
+    post(&app, json!([first_run(), says("m1", "The key is hunter2-"), says("m1", "hunter2."), finished(json!({}))]))
+        .await;
     assert_eq!(app.get("/v1/conversations/c1/messages").await["items"][1]["content"], "The key is [secret].");
 }
 

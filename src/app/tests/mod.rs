@@ -5,4 +5,5 @@ mod personal_data;
 mod postgres_upgrade;
 mod report_property;
 mod reports;
+mod ag_ui;
 mod support;
