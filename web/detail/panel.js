@@ -101,13 +101,13 @@ export class Panel {
   #drawBody({ row, turns, summaries, messages, jobs }) {
     const conversation = this.#conversation;
     const folds = this.#folds;
-    const retryButton = (/** @type {(job: Job) => boolean} */ isWanted) => this.#retryButton(jobs.find(isWanted));
+    const retryButton = (/** @type {(job: Job) => boolean} */ isWanted) => this.#retryButton(jobs.filter(isWanted));
     const turnCards = turns.items.map((record) => {
       const retry = retryButton((job) => job.kind === "outcome" && job.turn_id === record.turn.turn_id);
       return turnCard(record, folds, retry);
     });
     const summaryCards = summaries.items.map((summary, index) => {
-      const retry = summary.status === "failed" && retryButton((job) => job.summary_id === summary.id);
+      const retry = summary.status === "failed" && retryButton((job) => job.kind === "session_summary");
       return summaryCard(summary, { folds, retry, isNewest: index === 0 });
     });
     return [
@@ -143,11 +143,12 @@ export class Panel {
     });
   }
 
-  /** @param {Job | undefined} job */
-  #retryButton(job) {
-    if (!job) return null;
+  /** @param {Job[]} jobs */
+  #retryButton(jobs) {
+    if (jobs.length === 0) return null;
+    const { api } = this.#session;
     return button(t.retryJob, async () => {
-      await this.#session.attempt(this.#session.api.send("POST", path`v1/jobs/${job.id}/retry`));
+      await this.#session.attempt(Promise.all(jobs.map((job) => api.send("POST", path`v1/jobs/${job.id}/retry`))));
       this.#resource.refreshNow();
     });
   }
