@@ -1,7 +1,8 @@
-//! The command line. A command is a file, a variant of `Command` and an arm of `run`.
+//! The command line. A command is a file, a variant of `Command` and an arm of `dispatch`.
 
 mod context;
 mod database;
+mod demo;
 mod flags;
 mod hook;
 mod hooks;
@@ -10,6 +11,8 @@ mod mcp;
 mod notes;
 mod phrases;
 mod program;
+mod run;
+mod serve;
 mod service;
 mod show;
 mod stats;
@@ -42,13 +45,18 @@ Examples:
 #[command(version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    #[command(flatten)]
+    settings: flags::SettingsFlags,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    Serve(serve::Serve),
+    Demo(demo::Demo),
     List(list::Options),
     Show(show::Show),
+    Run(run::Options),
     Tasks(tasks::Tasks),
     Stats(stats::Stats),
     Backup(database::Backup),
@@ -73,7 +81,8 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    match run(cli.command) {
+    let command = cli.command.unwrap_or(Command::Serve(serve::Serve { settings: cli.settings }));
+    match dispatch(command) {
         Ok(code) => code,
         Err(error) if error.is::<terminal::ReaderLeft>() => ExitCode::SUCCESS,
         Err(error) => {
@@ -83,10 +92,13 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(command: Command) -> Result<ExitCode> {
+fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
+        Command::Serve(command) => block_on(command.run()),
+        Command::Demo(command) => block_on(command.run()),
         Command::List(options) => block_on(list::run(options)),
         Command::Show(command) => block_on(command.run()),
+        Command::Run(options) => block_on(run::run(options)),
         Command::Tasks(command) => block_on(command.run()),
         Command::Stats(command) => block_on(command.run()),
         Command::Backup(command) => block_on(command.run()),

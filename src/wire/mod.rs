@@ -9,6 +9,7 @@ pub mod input;
 pub mod list;
 pub mod message;
 pub mod page;
+pub mod ping;
 pub mod problem;
 pub mod reports;
 pub mod results;

@@ -127,7 +127,8 @@ fn the_printed_tokens_work() {
     server.send(event("lease.started", "c1", 0, json!({"user_id": "ana"})));
 
     for (flags, status) in [("--user ana", 403), ("--user ana --edit --valid-for 7d", 200)] {
-        server.token = Some(shell.ok(&format!("turnline token viewer {flags} --config '{settings}'")).trim().to_owned());
+        server.token =
+            Some(shell.ok(&format!("turnline token viewer {flags} --config '{settings}'")).trim().to_owned());
         expect(&server.get("/v1/conversations")["items"], json!([{"id": "c1"}]));
         assert_eq!(server.call(Method::PATCH, "/v1/conversations/c1", r#"{"pinned": true}"#).status, status, "{flags}");
     }

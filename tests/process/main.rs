@@ -3,6 +3,8 @@
 
 mod database;
 mod formats;
+mod commands;
 mod hook;
 mod hooks;
+mod run;
 mod support;

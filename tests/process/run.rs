@@ -129,7 +129,8 @@ fn no_overlap_skips_a_run_while_one_is_going() {
 fn a_run_during_an_outage_arrives_later_with_its_true_times() {
     let server = Server::prepare("");
     let shell = Shell::new(&server.url);
-    let printed = shell.run("turnline run --task job --retry-for 0.1 -- sh -c 'sleep 0.3; echo ERROR: no feed; exit 1'");
+    let printed =
+        shell.run("turnline run --task job --retry-for 0.1 -- sh -c 'sleep 0.3; echo ERROR: no feed; exit 1'");
     assert!(printed.code == Some(1) && printed.says("will be reported later"), "{printed:?}");
     let outage_ended_at = jiff::Timestamp::now();
     server.launch();

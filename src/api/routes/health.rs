@@ -7,6 +7,7 @@ use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 
+use super::tasks;
 use crate::api::extract::{Permit, need};
 use crate::api::reply::Result;
 use crate::api::state::{Api, State};
@@ -58,14 +59,20 @@ pub async fn get_readiness(_: need::Nothing, api: State) -> Result<Json<Health>>
     get, path = "/metrics", tag = "Service",
     responses((status = 200, description = "The text exposition format.", body = String, content_type = "text/plain"))
 )]
-pub async fn get_metrics(_: Permit<need::Admin>, api: State) -> impl IntoResponse {
+pub async fn get_metrics(permit: Permit<need::Admin>, api: State) -> impl IntoResponse {
     metrics::gauge!("turnline_write_queue_depth").set(api.services.writer.queue_depth() as f64);
     metrics::gauge!("turnline_stream_clients").set(api.hub.client_count() as f64);
     metrics::gauge!("turnline_stalled_loops").set(api.services.heartbeats.stalled().len() as f64);
     // The other figures matter most when the database is down, so that does not fail the scrape.
     let is_up = matches!(tokio::time::timeout(DATABASE_PATIENCE, set_stored_gauges(&api)).await, Ok(Ok(())));
     metrics::gauge!("turnline_database_up").set(f64::from(is_up));
-    ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], api.metrics.render())
+    let mut text = api.metrics.render();
+    if is_up
+        && let Ok(Ok(tasks)) = tokio::time::timeout(DATABASE_PATIENCE, tasks::metrics_text(&api, permit.reach())).await
+    {
+        text += &tasks;
+    }
+    ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text)
 }
 
 /// Sets the gauges whose figures are in the database.

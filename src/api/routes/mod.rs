@@ -9,9 +9,11 @@ mod hooks;
 mod list;
 mod me;
 mod messages;
+mod pings;
 mod reports;
 mod rows;
 mod stream;
+mod tasks;
 mod turns;
 mod users;
 
@@ -42,7 +44,11 @@ pub fn all() -> Vec<Route> {
         route!(reports::get_counts),
         route!(reports::get_stats),
         // Tasks
-        //
+        route!(tasks::set_schedule),
+        route!(pings::ping_success),
+        route!(pings::ping_signal),
+        route!(tasks::list_tasks),
+        route!(tasks::remove_schedule),
         // Hosts
         route!(hooks::post_reports),
         route!(hooks::post_claude_code),

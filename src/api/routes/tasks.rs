@@ -60,7 +60,7 @@ pub async fn set_schedule(
     let operation = Operation { conversation_id: conversation_id.clone(), input: Input::SetSchedule(Box::new(change)) };
     api.services.ingest(vec![operation], permit.caller.clone(), None).await?;
 
-    let row = api.services.store.row(&conversation_id).await?.filter(|row| permit.reach().covers(&row.owner));
+    let row = api.services.store.row(&conversation_id, permit.reach()).await?;
     let task = row.and_then(|row| ScheduledTask::of(&row, api.services.clock.now()));
     let task = task.ok_or_else(|| Problem::not_found("the task was deleted or moved right after it was stored"))?;
     Ok(Json(ScheduledTask { warnings: [query.warnings, body.warnings].concat(), ..task }))
@@ -72,7 +72,8 @@ fn checked(sent: &TaskSchedule, now: Instant) -> Result<Option<Schedule>> {
         return Ok(None);
     }
     sent.checked(now).map(Some).map_err(|faults| {
-        let faults = faults.iter().map(|fault| FieldFault { field: fault.field.into(), message: fault.error.to_string() });
+        let faults =
+            faults.iter().map(|fault| FieldFault { field: fault.field.into(), message: fault.error.to_string() });
         Problem::invalid_body(faults.collect())
     })
 }

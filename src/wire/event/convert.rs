@@ -22,11 +22,9 @@ use crate::wire::figures::NANO_USD_PER_USD;
 use crate::wire::input::fields::{Fields, NAME_CHARS_MAX, Reading};
 use crate::wire::input::json;
 use crate::wire::input::limits::{
-    DESCRIPTION_CHARS_MAX, ERROR_CHARS_MAX, OUTPUT_BYTES_MAX, REPLY_CHARS_MAX, WAIT_CHARS_MAX,
+    DESCRIPTION_CHARS_MAX, ERROR_CHARS_MAX, OUTPUT_BYTES_MAX, REPLY_CHARS_MAX, TTL_SECONDS_MAX, WAIT_CHARS_MAX,
 };
 
-/// A hundred years.
-const TTL_SECONDS_MAX: f64 = 3_153_600_000.0;
 /// These two keep one event far from overflowing a total, and a cost exact to its last decimal place.
 const TOKENS_MAX: u64 = 1_000_000_000_000;
 const COST_USD_MAX: f64 = 1_000_000.0;

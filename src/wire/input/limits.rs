@@ -9,3 +9,5 @@ pub const ERROR_CHARS_MAX: usize = 4000;
 pub const OUTPUT_BYTES_MAX: usize = 64 << 10;
 /// Of what a tool call says about itself. Only a headline is made from it.
 pub const DESCRIPTION_CHARS_MAX: usize = 500;
+/// A hundred years.
+pub const TTL_SECONDS_MAX: f64 = 3_153_600_000.0;
