@@ -19,5 +19,4 @@ pub use tables::reads::AccountTotals;
 pub use tables::reports::{Detail, Period, ReportFilter};
 pub use tables::summaries::{SummaryFilter, SummaryPlace};
 pub use tables::tasks::TaskFilter;
-pub use tables::tasks::{TaskFilter, TaskRecord};
 pub use tables::turn_reads::{ListedTurn, TurnRecord};
