@@ -1,5 +1,6 @@
 //! `turnline context`, for a person and for an agent's start hook.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
@@ -10,6 +11,7 @@ use super::flags::{self, Service};
 use super::terminal;
 use crate::base::id::{ConversationId, ProjectId, UserId, kind};
 use crate::local::client::Received;
+use crate::local::project;
 use crate::wire::summary::{self, ContextQuery};
 
 /// Under the 3 s that an agent's settings give the hook.
@@ -55,7 +57,7 @@ pub struct Context {
 /// What a start hook's payload says of the new session.
 #[derive(Default, Deserialize)]
 struct Start {
-    cwd: Option<String>,
+    cwd: Option<PathBuf>,
     session_id: Option<String>,
 }
 
@@ -100,9 +102,10 @@ impl Context {
 }
 
 /// The folder that hooks name a project after, for a session in this directory or else in the current one.
-pub fn project_folder(directory: Option<String>) -> Result<String> {
-    match directory {
-        Some(directory) => Ok(directory),
-        None => Ok(std::env::current_dir().context("cannot tell the current directory")?.display().to_string()),
-    }
+pub fn project_folder(directory: Option<PathBuf>) -> Result<String> {
+    let directory = match directory {
+        Some(directory) => directory,
+        None => std::env::current_dir().context("cannot tell the current directory")?,
+    };
+    Ok(project::of(&directory))
 }

@@ -4,6 +4,7 @@ mod erasure;
 pub mod ingest;
 mod problems;
 mod services;
+pub mod sessions;
 pub mod stats;
 
 pub use services::Services;

@@ -1,9 +1,9 @@
 //! Tests of the `turnline` binary from outside: real processes, real sockets, real databases.
 #![cfg(unix)]
 
+mod commands;
 mod database;
 mod formats;
-mod commands;
 mod hook;
 mod hooks;
 mod run;

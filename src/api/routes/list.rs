@@ -11,7 +11,7 @@ use crate::base::named::Named;
 use crate::domain::owner::Owner;
 use crate::domain::search::Terms;
 use crate::domain::state;
-use crate::store::{ListFilter, ListPosition, UnreadFilter};
+use crate::store::{ListFilter, ListPosition, ListedRow, UnreadFilter};
 use crate::wire::input::query::{bounded, comma_list};
 use crate::wire::list::{Archived, ListQuery, RowPage, Sort};
 use crate::wire::page::{self, LIMIT_MAX, Language, Paging, Reader};
@@ -52,8 +52,15 @@ pub async fn list_conversations(permit: Permit<need::Read>, api: State, query: Q
     let row_bytes: usize = listed.rows.iter().map(|row| row.json.len() + ROW_EXTRA_BYTES).sum();
     let room = api.reply_room(&permit.grant, row_bytes + message_bytes).await?;
 
+    let rows: Vec<_> = listed.rows.iter().filter_map(ListedRow::parse).collect();
     let context = query.context();
-    let mut items: Vec<Row> = listed.rows.iter().filter_map(|row| Some(Row::of(&row.parse()?, context))).collect();
+    let mut items: Vec<Row> = rows.iter().map(|row| Row::of(row, context)).collect();
+    if let Some(terms) = &filter.terms {
+        let mut matches = store.matches(&rows, terms, &api.services.vault.current()).await?;
+        for item in &mut items {
+            item.search_match = matches.remove(&item.id).map(Into::into);
+        }
+    }
     for (id, span) in spans {
         if let Some(row) = items.iter_mut().find(|row| row.id == *id) {
             row.messages = Some(message_page(store.messages(id, &span).await?, &span));

@@ -1,6 +1,7 @@
 //! Every route. The spec lists them in this order, in which their examples can be run one after another.
 
 mod ag_ui;
+mod context;
 mod edits;
 mod events;
 mod export;
@@ -13,6 +14,7 @@ mod pings;
 mod reports;
 mod rows;
 mod stream;
+mod summaries;
 mod tasks;
 mod turns;
 mod users;
@@ -38,7 +40,11 @@ pub fn all() -> Vec<Route> {
         route!(turns::get_turn),
         route!(turns::list_headlines),
         // Summaries
-        //
+        route!(summaries::list_summaries),
+        route!(context::get_context),
+        route!(summaries::get_summary),
+        route!(summaries::edit_summary),
+        route!(summaries::delete_summary),
         // Reports
         route!(reports::list_projects),
         route!(reports::get_counts),

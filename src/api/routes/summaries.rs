@@ -1,131 +1,138 @@
-//! Session summaries, and the context made from them.
+//! Session summaries: reading, correcting and removing them.
 
-use axum::response::{IntoResponse, Response};
-use axum::{Extension, Json};
-use serde::Serialize;
-use utoipa::ToSchema;
+use axum::Json;
+use axum::http::StatusCode;
+use axum::response::Response;
+use serde::Deserialize;
+use utoipa::IntoParams;
 
-use crate::api::State;
-use crate::api::params::{Ids, LIMIT_MAX, Paging, Query};
-use crate::api::problem::{Problem, Result};
-use crate::api::views::{Time, next_cursor, page};
-use crate::domain::context;
-use crate::domain::event::Provenance;
-use crate::domain::listed::listed;
-use crate::domain::session::{self, Notes, SummaryStatus};
-use crate::store::SummaryFilter;
-use crate::writer::Caller;
+use crate::api::extract::{Path, Permit, Query, Upload, need};
+use crate::api::reply::Result;
+use crate::api::state::{Api, State};
+use crate::base::id::SummaryId;
+use crate::domain::fold::Input;
+use crate::domain::owner::Reach;
+use crate::domain::search::{Match, Subject, Terms};
+use crate::domain::session::summary as stored;
+use crate::store::{SummaryFilter, SummaryPlace};
+use crate::wire::input::lenient;
+use crate::wire::page::{self, Page, Paging};
+use crate::wire::problem::Problem;
+use crate::wire::summary::{Summary, SummaryEdit, SummaryQuery};
+use crate::writer::{Caller, Operation};
 
-const CONTEXT_SUMMARIES: usize = 5;
-const CONTEXT_CHARS: usize = 6000;
-const CONTEXT_CHARS_MAX: usize = 1_000_000;
-
-listed!(Format { Json = "json", Text = "text" });
-
-/// One ended session. It starts as an excerpt, which the model's text then replaces.
-#[derive(Serialize, ToSchema)]
-pub struct Summary {
-    id: String,
-    conversation_id: String,
-    project_id: Option<String>,
-    status: SummaryStatus,
-    provenance: Provenance,
-    /// Why the model's text never came.
-    error: Option<String>,
-    #[serde(flatten)]
-    notes: Notes,
-    /// The files written, 500 at most.
-    files: Vec<String>,
-    /// When the session ended.
-    created_at: Time,
-}
-
-page!(SummaryPage of Summary);
-
-#[derive(Serialize, ToSchema)]
-struct Context {
-    project_id: String,
-    /// Markdown for the start of a new session. Empty with no summaries.
-    text: String,
-    /// Those that the text holds, newest first.
-    summaries: Vec<Summary>,
-}
-
-impl From<session::Summary> for Summary {
-    fn from(summary: session::Summary) -> Self {
-        let session::Summary { id, conversation_id, project_id, status, provenance, error, notes, files, created_ms } =
-            summary;
-        Self { id, conversation_id, project_id, status, provenance, error, notes, files, created_at: Time(created_ms) }
-    }
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+pub struct SummaryPath {
+    /// The summary's id.
+    summary_id: SummaryId,
 }
 
 /// List session summaries
 ///
 /// Newest first.
 #[utoipa::path(
-    get, path = "/v1/summaries", tag = "Sessions",
-    params(
-        ("conversation_id" = Option<String>, Query, description = "Only this conversation's."),
-        ("project_id" = Option<String>, Query, description = "Only this project's."),
-        ("q" = Option<String>, Query, description = "Plain words. Each must begin a word of the six fields."),
-        Paging,
-    ),
-    responses((status = 200, description = "A page of summaries.", body = SummaryPage))
+    get, path = "/v1/summaries", tag = "Sessions", params(SummaryQuery, Paging),
+    responses((status = 200, description = "A page of summaries.", body = Page<Summary>))
 )]
-pub async fn list_summaries(
-    api: State,
-    Extension(caller): Extension<Caller>,
-    query: Query,
-) -> Result<Json<SummaryPage>> {
-    let (conversation_id, project_id) = (query.id("conversation_id")?, query.id("project_id")?);
-    let filter = SummaryFilter { id: None, conversation_id, project_id, terms: query.terms()? };
-    let page = api.services.store.summaries(&filter, &caller.reach, query.cursor()?.as_ref(), query.limit()?).await?;
-    let next_cursor = next_cursor(&page, |last| (last.created_ms, last.id.clone()));
-    Ok(Json(SummaryPage { items: page.items.into_iter().map(Summary::from).collect(), next_cursor }))
+pub async fn list_summaries(permit: Permit<need::Read>, api: State, query: Query<SummaryQuery>) -> Result<Response> {
+    let filter = SummaryFilter {
+        conversation_id: query.conversation_id.clone(),
+        project_id: query.project_id.clone(),
+        user_id: query.user_id.clone(),
+        terms: terms(query.q.as_deref())?,
+        needs_work: false,
+    };
+    let after = query.paging.position::<SummaryPlace>()?;
+    let listed = api.services.store.summaries(&filter, permit.reach(), after.as_ref(), query.paging.limit()?).await?;
+    let last = if listed.more { listed.items.last() } else { None };
+    let next_cursor = last.map(|last| page::cursor(&SummaryPlace { created_at: last.created_at, id: last.id.clone() }));
+    let room = api.reply_room(&permit.grant, listed.items.iter().map(text_bytes).sum()).await?;
+
+    let secrets = api.services.vault.current();
+    let shown = |summary: stored::Summary| {
+        let subject = Subject::Summary(summary.id.clone());
+        let found = filter.terms.as_ref().map(|terms| Match::new(&subject, &summary.notes.text(), terms, &secrets));
+        Summary { search_match: found.map(Into::into), ..summary.into() }
+    };
+    Ok(room
+        .json(|| Page::new(listed.items.into_iter().map(shown).collect(), next_cursor).with_warnings(query.warnings)))
+}
+
+pub(super) fn terms(q: Option<&str>) -> Result<Option<Terms>> {
+    Terms::parse(q.unwrap_or_default()).map_err(|error| Problem::bad_parameter("q", error))
+}
+
+fn text_bytes(summary: &stored::Summary) -> usize {
+    summary.notes.text().len() + summary.files.iter().map(String::len).sum::<usize>()
 }
 
 /// Get a session summary
 #[utoipa::path(
-    get, path = "/v1/summaries/{summary_id}", tag = "Sessions",
-    params(("summary_id" = String, Path, description = "The summary's id.")),
+    get, path = "/v1/summaries/{summary_id}", tag = "Sessions", params(SummaryPath),
     responses((status = 200, description = "The summary.", body = Summary))
 )]
-pub async fn get_summary(api: State, Extension(caller): Extension<Caller>, Ids([id]): Ids<1>) -> Result<Json<Summary>> {
-    let filter = SummaryFilter { id: Some(id.clone()), ..SummaryFilter::default() };
-    let found = api.services.store.summaries(&filter, &caller.reach, None, 1).await?.items.pop();
-    found.map(|summary| Json(summary.into())).ok_or_else(|| Problem::not_found(format!("there is no summary {id:?}")))
+pub async fn get_summary(
+    permit: Permit<need::Read>,
+    api: State,
+    Path(SummaryPath { summary_id }): Path<SummaryPath>,
+) -> Result<Json<Summary>> {
+    Ok(Json(visible_summary(&api, &summary_id, permit.reach()).await?.into()))
 }
 
-/// Get context for a new session
+/// Correct a session summary
 ///
-/// A project's newest summaries as Markdown, introduced as notes and not as instructions.
+/// Changes the fields that are given. The provenance becomes `edited`, and no model overwrites it afterwards.
 #[utoipa::path(
-    get, path = "/v1/context", tag = "Sessions",
-    params(
-        ("project_id" = Option<String>, Query, description = "The project. Without it, as for a hook: the token's one project, else `cwd`.", example = "shop"),
-        ("cwd" = Option<String>, Query, description = "The new session's directory."),
-        ("limit" = Option<u32>, Query, description = "How many summaries at most; 5 by default.", minimum = 1, maximum = 500),
-        ("max_chars" = Option<u32>, Query, description = "The text's greatest length; 6000 by default. The oldest summaries go first.", minimum = 1, maximum = 1000000),
-        ("format" = inline(Option<Format>), Query, description = "`text` gives the bare text."),
-    ),
-    responses((status = 200, description = "The context.", content((Context = "application/json"), (String = "text/plain"))))
+    patch, path = "/v1/summaries/{summary_id}", tag = "Sessions", params(SummaryPath),
+    request_body(content = SummaryEdit, example = json!({"learned": "Staging listens on port 9090."})),
+    responses((status = 200, description = "The summary as it now stands.", body = Summary))
 )]
-pub async fn get_context(api: State, Extension(caller): Extension<Caller>, query: Query) -> Result<Response> {
-    let project_id = caller.reach.project(query.id("project_id")?);
-    let project_id =
-        project_id.or(query.id("cwd")?).ok_or_else(|| Problem::bad_parameter("project_id", "is required"))?;
-    let (limit, format) = (query.number("limit", CONTEXT_SUMMARIES, LIMIT_MAX)?, query.listed("format")?);
-    let chars_max = query.number("max_chars", CONTEXT_CHARS, CONTEXT_CHARS_MAX)?;
-    let filter = SummaryFilter { project_id: Some(project_id.clone()), ..SummaryFilter::default() };
-    let summaries = api.services.store.summaries(&filter, &caller.reach, None, limit).await?.items;
-    let (text, count) = context::render(&summaries, chars_max);
-    Ok(match format {
-        Some(Format::Text) => text.into_response(),
-        _ => Json(Context {
-            project_id,
-            text,
-            summaries: summaries.into_iter().take(count).map(Summary::from).collect(),
-        })
-        .into_response(),
-    })
+pub async fn edit_summary(
+    permit: Permit<need::Admin>,
+    api: State,
+    Path(SummaryPath { summary_id }): Path<SummaryPath>,
+    upload: Upload,
+) -> Result<Json<Summary>> {
+    let summary = visible_summary(&api, &summary_id, permit.reach()).await?;
+    let body = upload.read_object(&api, |fields| Some(lenient::read::<SummaryEdit>(fields)?.into_edit(fields)))?;
+    // A misspelt field must not pass for a correction, and leave the wrong note in place for good.
+    if body.value.changes.is_empty() {
+        let rule = "must hold at least one of request, investigated, learned, completed, next_steps and notes";
+        return Err(Problem::invalid_field("body", rule));
+    }
+    let input = Input::EditSummary { id: summary_id.clone(), edit: Box::new(body.value) };
+    change(&api, &summary, input, permit.caller.clone()).await?;
+    let edited = visible_summary(&api, &summary_id, permit.reach()).await?;
+    Ok(Json(Summary { warnings: body.warnings, ..edited.into() }))
+}
+
+/// Delete a session summary
+///
+/// Its conversation stays. Its turns still count as covered, so they appear in no context and in no later summary.
+#[utoipa::path(
+    delete, path = "/v1/summaries/{summary_id}", tag = "Sessions", params(SummaryPath),
+    responses((status = 204, description = "Deleted."))
+)]
+pub async fn delete_summary(
+    permit: Permit<need::Admin>,
+    api: State,
+    Path(SummaryPath { summary_id }): Path<SummaryPath>,
+) -> Result<StatusCode> {
+    let summary = visible_summary(&api, &summary_id, permit.reach()).await?;
+    change(&api, &summary, Input::DeleteSummary(summary_id), permit.caller).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// One that is out of reach does not exist for the caller.
+async fn visible_summary(api: &Api, id: &SummaryId, reach: &Reach) -> Result<stored::Summary> {
+    let summary = api.services.store.summary(id).await?;
+    let summary = summary.filter(|summary| reach.covers(&summary.owner));
+    summary.ok_or_else(|| Problem::not_found(format!("there is no summary {id:?}")))
+}
+
+async fn change(api: &Api, summary: &stored::Summary, input: Input, caller: Caller) -> Result<()> {
+    let operation = Operation { conversation_id: summary.conversation_id.clone(), input };
+    api.services.ingest(vec![operation], caller, None).await?;
+    Ok(())
 }

@@ -1,9 +1,9 @@
 //! Tests of the API, through the real router, writer and store, in this process and on a clock that they move.
 
+mod ag_ui;
 mod hooks;
 mod personal_data;
 mod postgres_upgrade;
 mod report_property;
 mod reports;
-mod ag_ui;
 mod support;
