@@ -6,5 +6,6 @@ mod database;
 mod formats;
 mod hook;
 mod hooks;
+mod notes;
 mod run;
 mod support;

@@ -6,4 +6,6 @@ mod personal_data;
 mod postgres_upgrade;
 mod report_property;
 mod reports;
+mod search;
+mod summaries;
 mod support;
