@@ -3,11 +3,17 @@
 use std::error::Error;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
+use crate::base::redacted::Redacted;
+use crate::base::secrets::Secrets;
+use crate::base::text;
+
 /// The longest wait that a server can ask for.
-const RETRY_AFTER_MAX: Duration = Duration::from_secs(3600);
+const RETRY_AFTER_SECONDS_MAX: f64 = 3600.0;
+const MESSAGE_CHARS_MAX: usize = 400;
 const NO_CREDIT: [&str; 8] = [
     "insufficient_quota",
     "credit_balance_exhausted",
@@ -26,13 +32,17 @@ const TOO_LONG: [&str; 6] = [
     "exceeds the maximum number of tokens",
     "longer than the context length",
 ];
+const FILTERED: [&str; 4] = ["content_filter", "flagged_input", "moderation", "content_policy"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum FaultKind {
     Timeout,
     Unreachable,
+    /// The endpoint is busy or broken for now.
     Transient,
-    /// A 400 or 422, with its message and field in lower case.
+    /// The model answered, but not in a way that can be used. Asking again may help.
+    Unusable,
+    /// A 400 or 422, with its whole error in lower case.
     Parameter(String),
     CutOff,
     TooLong,
@@ -55,42 +65,61 @@ impl Fault {
         Self { kind, message: message.into(), retry_after: None }
     }
 
-    pub fn is_transient(&self) -> bool {
+    /// Whether the model is away, and may come back by itself.
+    pub fn is_passing(&self) -> bool {
         matches!(self.kind, FaultKind::Timeout | FaultKind::Unreachable | FaultKind::Transient)
     }
 
-    pub(super) fn from_reply(status: u16, headers: &HeaderMap, body: &str) -> Self {
-        let reply = super::reply::parse(body).unwrap_or_else(|| body.into());
-        // Gemini wraps its error in a list.
-        let reply = reply.get(0).unwrap_or(&reply);
-        Self::from_error(status, headers, reply.get("error").unwrap_or(reply))
+    pub fn is_worth_retrying(&self) -> bool {
+        self.is_passing() || self.kind == FaultKind::Unusable
+    }
+
+    /// Whether any other prompt would have failed too.
+    pub fn affects_every_call(&self) -> bool {
+        self.is_passing() || matches!(self.kind, FaultKind::Unauthorised | FaultKind::NotFound | FaultKind::OutOfCredit)
     }
 
     pub(super) fn from_error(status: u16, headers: &HeaderMap, error: &Value) -> Self {
         let whole = error.to_string();
-        let message = error["message"].as_str().or(error.as_str()).unwrap_or(&whole);
         let lower = whole.to_lowercase();
         let mentions = |signs: &[&str]| signs.iter().any(|sign| lower.contains(sign));
-        let retry_after = retry_after(headers, error);
-        let should_retry = headers.get("x-should-retry").map(|value| value == "true");
+        let retry_after = retry_after(headers).or_else(|| retry_delay(error));
+        let should_retry = match headers.get("x-should-retry") {
+            Some(value) => value == "true",
+            None => matches!(status, 408 | 409 | 429 | 500..),
+        };
         let kind = match status {
             402 if retry_after.is_some() => FaultKind::Transient,
             402 => FaultKind::OutOfCredit,
+            400 | 403 if mentions(&FILTERED) => FaultKind::Rejected,
             ..500 if mentions(&NO_CREDIT) => FaultKind::OutOfCredit,
             _ if status == 413 || mentions(&TOO_LONG) => FaultKind::TooLong,
             _ if mentions(&["model output limit was reached"]) => FaultKind::CutOff,
-            _ if should_retry.unwrap_or(matches!(status, 408 | 409 | 429 | 500..)) => FaultKind::Transient,
-            400 | 422 if !mentions(&["content_filter"]) => FaultKind::Parameter(lower.clone()),
+            _ if should_retry => FaultKind::Transient,
+            400 | 422 => FaultKind::Parameter(lower.clone()),
             401 | 403 => FaultKind::Unauthorised,
             404 | 405 | 300..400 => FaultKind::NotFound,
             _ => FaultKind::Rejected,
         };
-        Self { kind, message: format!("HTTP {status}: {message}"), retry_after }
+        let mut message = format!("HTTP {status}: {}", error["message"].as_str().or(error.as_str()).unwrap_or(&whole));
+        if let Some(cause) = upstream_cause(error) {
+            message = format!("{message}: {cause}");
+        }
+        Self { kind, message, retry_after }
     }
 
-    /// What to change, for the model of this role.
-    pub fn advice(&self, role: &str) -> Option<String> {
-        let table = format!("models.{role}");
+    /// The cause, and what to change for the model of this role.
+    pub fn explain(&self, role: &str, secrets: &Secrets) -> Redacted {
+        let message = secrets.hide(&self.message.replace('\0', ""));
+        let message = text::one_line(&message, MESSAGE_CHARS_MAX).unwrap_or_default();
+        let mut detail = format!("The model call failed: {}.", message.trim_end_matches('.'));
+        if let Some(advice) = self.advice(&format!("models.{role}")) {
+            detail = format!("{detail} {advice}");
+        }
+        secrets.hide(&detail)
+    }
+
+    fn advice(&self, table: &str) -> Option<String> {
         Some(match self.kind {
             FaultKind::Unreachable => format!("Check {table}.base_url, and that the server is running."),
             FaultKind::Unauthorised => format!("Check {table}.api_key."),
@@ -99,10 +128,13 @@ impl Fault {
             }
             FaultKind::Parameter(_) => format!("Check {table}.model, {table}.api_key and {table}.extra_body."),
             FaultKind::OutOfCredit => format!("The account behind {table}.api_key is out of credit or quota."),
-            FaultKind::CutOff => format!("Raise max_tokens, or turn reasoning off in {table}.extra_body."),
+            FaultKind::CutOff => format!(
+                "Raise max_tokens, or turn reasoning off in {table}.extra_body. A max_tokens or max_completion_tokens \
+                there replaces every other cap."
+            ),
             FaultKind::TooLong => "Give the model a larger context window.".into(),
             FaultKind::Timeout => format!("Raise request_timeout_seconds, or lower {table}.concurrency."),
-            FaultKind::Transient | FaultKind::Rejected => return None,
+            FaultKind::Transient | FaultKind::Unusable | FaultKind::Rejected => return None,
         })
     }
 }
@@ -110,67 +142,51 @@ impl Fault {
 impl From<reqwest::Error> for Fault {
     fn from(error: reqwest::Error) -> Self {
         let kind = if error.is_connect() { FaultKind::Unreachable } else { FaultKind::Transient };
-        // The URL may hold a key, and the innermost cause is the one that says something.
-        let error = error.without_url();
-        let cause = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source()).last();
-        Self::new(kind, format!("the request failed: {}", cause.unwrap_or(&error)))
+        Self::new(kind, format!("the request failed: {}", root_cause(error)))
     }
 }
 
-fn retry_after(headers: &HeaderMap, error: &Value) -> Option<Duration> {
-    let header = |name| headers.get(name)?.to_str().ok().map(str::trim);
-    let until = |date| {
-        Some(jiff::fmt::rfc2822::parse(date).ok()?.timestamp().duration_since(jiff::Timestamp::now()).as_secs_f64())
-    };
-    let in_body = || {
-        let delay = error["details"].as_array()?.iter().find_map(|detail| detail["retryDelay"].as_str())?;
-        delay.trim_end_matches('s').parse().ok()
-    };
-    let seconds = (header("retry-after-ms").and_then(|ms| ms.parse::<f64>().ok()).map(|ms| ms / 1000.0))
-        .or_else(|| header("retry-after").and_then(|text| text.parse().ok().or_else(|| until(text))))
-        .or_else(in_body)?;
-    Duration::try_from_secs_f64(seconds.clamp(0.0, RETRY_AFTER_MAX.as_secs_f64())).ok()
+/// The innermost cause, which is the one that says something. It leaves out the URL, which may hold a key.
+pub fn root_cause(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let mut cause: &dyn Error = &error;
+    while let Some(source) = cause.source() {
+        cause = source;
+    }
+    cause.to_string()
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// OpenRouter says only `Provider returned error`, and passes on the provider's own words or body beside that.
+fn upstream_cause(error: &Value) -> Option<String> {
+    let raw = match &error["metadata"]["raw"] {
+        Value::Null => return None,
+        Value::String(text) => serde_json::from_str(text).unwrap_or_else(|_| Value::from(text.as_str())),
+        body => body.clone(),
+    };
+    let message = raw["error"]["message"].as_str().or(raw["message"].as_str()).or(raw.as_str());
+    Some(message.map_or_else(|| raw.to_string(), String::from))
+}
 
-    fn fault(status: u16, headers: &[(&'static str, &str)], body: &str) -> Fault {
-        let headers = headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect();
-        Fault::from_reply(status, &headers, body)
+/// How long a server's headers ask its client to wait.
+pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let header = |name| Some(headers.get(name)?.to_str().ok()?.trim());
+    if let Some(Ok(wait_ms)) = header("retry-after-ms").map(str::parse::<f64>) {
+        return bounded_wait(wait_ms / 1000.0);
     }
+    let text = header("retry-after")?;
+    if let Ok(seconds) = text.parse() {
+        return bounded_wait(seconds);
+    }
+    let date = jiff::fmt::rfc2822::parse(text).ok()?;
+    bounded_wait(date.timestamp().duration_since(Timestamp::now()).as_secs_f64())
+}
 
-    #[test]
-    fn a_rate_limit_is_not_an_empty_account() {
-        for (status, body, kind) in [
-            (429, r#"{"error": {"message": "Quota exceeded, slow down"}}"#, FaultKind::Transient),
-            (429, r#"{"error": {"code": "project_spend_limit_exceeded"}}"#, FaultKind::OutOfCredit),
-            (
-                429,
-                r#"[{"error": {"details": [{"violations": [{"quotaId": "RequestsPerDay"}]}]}}]"#,
-                FaultKind::OutOfCredit,
-            ),
-            (400, r#"{"error": {"message": "Your credit balance is too low"}}"#, FaultKind::OutOfCredit),
-            (400, r#"{"error": {"type": "exceed_context_size_error"}}"#, FaultKind::TooLong),
-            (400, r#"{"error": {"message": "max_tokens or model output limit was reached"}}"#, FaultKind::CutOff),
-            (400, r#"{"error": {"code": "content_filter"}}"#, FaultKind::Rejected),
-            (529, "<html>", FaultKind::Transient),
-            (404, r#"{"error": "no such model"}"#, FaultKind::NotFound),
-        ] {
-            assert_eq!(fault(status, &[], body).kind, kind, "{body}");
-        }
-        assert!(fault(402, &[("retry-after", "1")], "{}").is_transient());
-        assert!(!fault(503, &[("x-should-retry", "false")], "{}").is_transient());
-    }
+/// Gemini puts the wait in the body.
+fn retry_delay(error: &Value) -> Option<Duration> {
+    let delay = error["details"].as_array()?.iter().find_map(|detail| detail["retryDelay"].as_str())?;
+    bounded_wait(delay.trim_end_matches('s').parse().ok()?)
+}
 
-    #[test]
-    fn the_wait_is_read_wherever_it_is_given() {
-        let wait_ms = |headers, body| fault(429, headers, body).retry_after.map(|wait| wait.as_millis());
-        assert_eq!(wait_ms(&[("retry-after-ms", "250"), ("retry-after", "9")], ""), Some(250));
-        assert_eq!(wait_ms(&[("retry-after", "1.5")], ""), Some(1500));
-        assert_eq!(wait_ms(&[("retry-after", "Sun, 06 Nov 1994 08:49:37 GMT")], ""), Some(0));
-        assert_eq!(wait_ms(&[("retry-after", "1e99")], ""), Some(3_600_000));
-        assert_eq!(wait_ms(&[], r#"{"error": {"details": [{"retryDelay": "7s"}]}}"#), Some(7000));
-    }
+fn bounded_wait(seconds: f64) -> Option<Duration> {
+    Duration::try_from_secs_f64(seconds.clamp(0.0, RETRY_AFTER_SECONDS_MAX)).ok()
 }

@@ -1,0 +1,19 @@
+//! What background work is given.
+
+use std::sync::Arc;
+
+use crate::base::heartbeat::Heartbeats;
+use crate::base::time::Clock;
+use crate::config::{Settings, Vault};
+use crate::store::Store;
+use crate::writer::Writer;
+
+#[derive(Clone)]
+pub struct Context {
+    pub settings: Arc<Settings>,
+    pub vault: Arc<Vault>,
+    pub store: Arc<Store>,
+    pub writer: Writer,
+    pub clock: Clock,
+    pub heartbeats: Heartbeats,
+}
