@@ -1,1 +1,21 @@
-//! Deadlines and retention.
+//! The loops that act on the passing of time: deadlines, retention, and the bounds of tables that would only grow.
+
+mod chores;
+mod deadlines;
+mod pace;
+mod retention;
+
+use tokio::task::JoinSet;
+
+#[cfg(test)]
+pub use self::{chores::bound_webhook_backlogs, deadlines::sweep_due, retention::retire};
+use crate::jobs::Context;
+
+/// Starts the loops. They stop when the set is dropped.
+pub fn start(context: &Context) -> JoinSet<()> {
+    let mut loops = JoinSet::new();
+    loops.spawn(deadlines::run(context.clone()));
+    loops.spawn(retention::run(context.clone()));
+    loops.spawn(chores::run(context.clone()));
+    loops
+}

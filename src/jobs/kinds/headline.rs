@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::base::id::TurnId;
 use crate::config::Settings;
 use crate::domain::job::JobKind;
 use crate::domain::turn::headline::NARRATION_CHARS_MAX;
@@ -24,8 +25,9 @@ impl ModelKind for Headline {
 
     async fn work(attempt: &mut Attempt<'_>) -> Result<Step, Stop> {
         let Attempt { context, job, .. } = *attempt;
-        let stored = context.store.turn(&job.conversation_id, &job.subject).await?;
-        let Some(rewrite) = stored.and_then(|stored| stored.turn.lines.rewrite) else {
+        let turn_id = TurnId::trusted(&job.subject);
+        let listed = context.store.turn(&job.conversation_id, &turn_id).await?;
+        let Some(rewrite) = listed.and_then(|listed| listed.stored.turn.lines.rewrite) else {
             return Ok(Step::NOTHING_TO_DO);
         };
         attempt.ticket = rewrite.ticket;

@@ -1,6 +1,7 @@
 //! Writes the line that says what a turn came to.
 
 use crate::base::text::clip;
+use crate::base::id::TurnId;
 use crate::config::Settings;
 use crate::domain::job::JobKind;
 use crate::domain::words::excerpt::OUTCOME_CHARS_MAX;
@@ -27,20 +28,21 @@ impl ModelKind for Outcome {
 
     async fn work(attempt: &mut Attempt<'_>) -> Result<Step, Stop> {
         let Attempt { context, job, .. } = *attempt;
+        let turn_id = TurnId::trusted(&job.subject);
         let store = &context.store;
         let id = &job.conversation_id;
-        let Some(stored) = store.turn(id, &job.subject).await? else { return Ok(Step::NOTHING_TO_DO) };
-        let outcome = &stored.turn.outcome;
+        let Some(listed) = store.turn(id, &turn_id).await? else { return Ok(Step::NOTHING_TO_DO) };
+        let outcome = &listed.stored.turn.outcome;
         let Some(ticket) = outcome.wanted_ticket() else { return Ok(Step::NOTHING_TO_DO) };
         attempt.ticket = ticket;
 
-        let request = store.turn_text(id, &job.subject, "request").await?.unwrap_or_default();
+        let request = store.turn_text(id, &turn_id, "request").await?.unwrap_or_default();
         let request = request::clean(&request);
-        let trail = store.trail(id, &stored, TRAIL_LINES).await?;
+        let trail = store.trail(id, &listed.stored, TRAIL_LINES).await?;
         let steps = trail.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
         // Retention may have removed the reply before a failed job runs again.
         let excerpt = outcome.reply.as_ref().and_then(|reply| reply.excerpt.clone());
-        let reply = store.turn_text(id, &job.subject, "reply").await?.or(excerpt).unwrap_or_default();
+        let reply = store.turn_text(id, &turn_id, "reply").await?.or(excerpt).unwrap_or_default();
 
         let lines = &context.settings.turn_summary;
         let prompt = |shrinks| {

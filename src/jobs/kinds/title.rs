@@ -1,5 +1,6 @@
 //! Names a conversation after its first real request.
 
+use crate::base::id::TurnId;
 use crate::config::Settings;
 use crate::domain::job::JobKind;
 use crate::domain::words::request::{self, TITLE_CHARS_MAX};
@@ -20,8 +21,9 @@ impl ModelKind for Title {
 
     async fn work(attempt: &mut Attempt<'_>) -> Result<Step, Stop> {
         let Attempt { context, job, .. } = *attempt;
+        let turn_id = TurnId::trusted(&job.subject);
         let settings = &context.settings;
-        let request = context.store.turn_text(&job.conversation_id, &job.subject, "request").await?;
+        let request = context.store.turn_text(&job.conversation_id, &turn_id, "request").await?;
         let request = request::clean(&request.unwrap_or_default());
         if request.is_empty() || !settings.turn_summary.titles {
             return Ok(Step::NOTHING_TO_DO);

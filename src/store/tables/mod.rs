@@ -19,3 +19,4 @@ pub mod timers;
 pub mod totals;
 pub mod turn_reads;
 pub mod turns;
+pub mod ages;

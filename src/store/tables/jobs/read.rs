@@ -9,6 +9,7 @@ use crate::base::time::Instant;
 use crate::domain::job::{JobKind, JobStatus};
 use crate::domain::owner::Reach;
 use crate::store::db::{Page, Result, Sql, Store, values};
+use crate::store::tables::reach::visible;
 
 #[derive(Clone, Default)]
 pub struct JobFilter {
@@ -48,13 +49,9 @@ impl Store {
         sql.push_some(" AND kind = ?", filter.kind.map(JobKind::as_str));
         sql.push_some(" AND status = ?", filter.status.map(Named::as_str));
         sql.push_some(" AND conversation_id = ?", filter.conversation_id.as_ref());
-        if let Reach::Only { projects, user_id } = reach {
-            let owned = " AND EXISTS (SELECT 1 FROM conversations AS c WHERE c.id = conversation_id AND (c.user_id = ?";
-            sql.push(owned, values![user_id]);
-            for project_id in projects {
-                sql.push(" OR c.project_id = ?", values![project_id]);
-            }
-            sql.push("))", vec![]);
+        if *reach != Reach::All {
+            sql.push(" AND EXISTS (SELECT 1 FROM conversations AS c WHERE c.id = conversation_id AND ", vec![]);
+            sql.append(&visible(reach)).push(")", vec![]);
         }
         if let Some(JobPosition(created_at, id)) = after {
             sql.push(" AND (created_ms, id) < (?, ?)", values![created_at, id]);
