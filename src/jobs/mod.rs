@@ -11,6 +11,7 @@ mod kinds;
 mod pool;
 mod prompt;
 mod registry;
+mod retry;
 mod role;
 mod worker;
 
@@ -18,6 +19,7 @@ use anyhow::Result;
 pub use context::Context;
 pub use kinds::webhook::{DELIVERY_MS, send_test_notice};
 use registry::Registry;
+pub use retry::{Retry, retry};
 pub use role::try_model;
 use tokio::task::JoinSet;
 

@@ -20,3 +20,4 @@ pub mod summary;
 pub mod tasks;
 pub mod time;
 pub mod turn;
+pub mod jobs;
