@@ -9,3 +9,4 @@ mod hooks;
 mod notes;
 mod run;
 mod support;
+mod faults;
