@@ -37,7 +37,7 @@ pub async fn wire(
     writer::upgrade(&writer, &store).await?;
     writer::recover(&writer, &store, settings.discards_on_startup(), clock.now()).await?;
     let services = Services { settings, vault, store, writer, clock, heartbeats: Heartbeats::default() };
-    let jobs = JoinSet::new();
+    let jobs = crate::jobs::start(&services).await?;
     let stopping = CancellationToken::new();
     let surroundings = Surroundings { metrics: telemetry::metrics(), stream_places, stopping: stopping.clone() };
     let router = api::router(services.clone(), surroundings)?;

@@ -8,8 +8,8 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 
 use super::backoff;
-use super::context::Context;
 use super::role::Role;
+use super::services::Services;
 use super::worker::{Worker, count_attempt};
 use crate::base::named::Named;
 use crate::base::redacted::Redacted;
@@ -93,7 +93,7 @@ impl Stop {
 }
 
 pub struct Attempt<'a> {
-    pub context: &'a Context,
+    pub services: &'a Services,
     pub job: &'a Job,
     /// The fingerprint of the text that the model is given. The fold discards a result for any other text.
     pub ticket: u64,
@@ -106,7 +106,7 @@ impl Attempt<'_> {
     /// Returns the model's whole text. `prompt` is given how often to halve its material, which is 0 unless the model
     /// found it too long.
     pub async fn ask(&self, prompt: impl Fn(u32) -> Prompt + Send) -> Result<String, Stop> {
-        let Self { context, role, .. } = self;
+        let Self { services, role, .. } = self;
         let Some(client) = &role.client else { return Err(Stop::Barred(JobResult::Skipped)) };
         if let Some(failure) = self.bar().await? {
             return Err(Stop::Barred(JobResult::Failed(failure)));
@@ -118,22 +118,22 @@ impl Attempt<'_> {
         let answer = loop {
             let mut prompt = prompt(shrinks);
             // A secret may have been registered since this text was stored.
-            prompt.user = context.vault.current().hide(&prompt.user).into_string();
+            prompt.user = services.vault.current().hide(&prompt.user).into_string();
             match client.complete(self.job.kind, &prompt, time_left, &mut spent).await {
                 Err(fault) if fault.kind == FaultKind::TooLong && shrinks < SHRINKS_MAX => shrinks += 1,
                 answer => break answer,
             }
             time_left = self.timeout.saturating_sub(began.elapsed());
         };
-        role.note_call(answer.as_ref().err(), context.clock.now());
-        role.account(context, self.job.kind, spent, began.elapsed()).await;
+        role.note_call(answer.as_ref().err(), services.clock.now());
+        role.account(services, self.job.kind, spent, began.elapsed()).await;
         answer.map_err(Stop::Model)
     }
 
     /// Asks for one line of at most `chars_max` characters.
     pub async fn ask_for_line(&self, chars_max: usize, prompt: impl Fn(u32) -> Prompt + Send) -> Result<Step, Stop> {
         let answer = self.ask(prompt).await?;
-        let (status, detail) = match model_line::unwrap(&answer, chars_max, &self.context.vault.current()) {
+        let (status, detail) = match model_line::unwrap(&answer, chars_max, &self.services.vault.current()) {
             Ok(line) => return Ok(Step::Finished(JobResult::Line(line))),
             Err(NoLine::Empty) => (OutcomeStatus::Empty, "The model had nothing to say."),
             Err(NoLine::Secret) => (OutcomeStatus::Secret, "The model's line held a secret, so it was withdrawn."),
@@ -145,10 +145,13 @@ impl Attempt<'_> {
     async fn bar(&self) -> store::Result<Option<Failure>> {
         let (status, detail) = if self.is_exhausted {
             (OutcomeStatus::ModelError, "Each attempt was cut off before its result was stored.".to_owned())
-        } else if self.role.is_budget_spent(self.context).await? {
+        } else if self.role.is_budget_spent(self.services).await? {
             let budget = self.role.daily_budget();
             let setting = format!("models.{}.daily_token_budget", self.role.name);
-            (OutcomeStatus::Budget, format!("Today's {budget} tokens ({setting}) are spent; the day ends at 00:00 UTC."))
+            (
+                OutcomeStatus::Budget,
+                format!("Today's {budget} tokens ({setting}) are spent; the day ends at 00:00 UTC."),
+            )
         } else {
             return Ok(None);
         };
@@ -157,7 +160,7 @@ impl Attempt<'_> {
 }
 
 pub struct ModelWorker<K> {
-    context: Context,
+    services: Services,
     role: Arc<Role>,
     terms: Terms,
     kind: PhantomData<fn() -> K>,
@@ -185,8 +188,8 @@ impl<K: ModelKind> Worker for ModelWorker<K> {
 }
 
 impl<K: ModelKind> ModelWorker<K> {
-    pub fn new(context: &Context, role: Arc<Role>, terms: Terms) -> Self {
-        Self { context: context.clone(), role, terms, kind: PhantomData }
+    pub fn new(services: &Services, role: Arc<Role>, terms: Terms) -> Self {
+        Self { services: services.clone(), role, terms, kind: PhantomData }
     }
 
     async fn run(&self, claimed: &Claimed) -> Result<(), WriteError> {
@@ -197,7 +200,7 @@ impl<K: ModelKind> ModelWorker<K> {
         let is_resumed = record.status == JobStatus::Failed;
         let attempts_left = i64::from(self.terms.attempts_max) - record.attempts;
         let mut attempt = Attempt {
-            context: &self.context,
+            services: &self.services,
             job: &record.job,
             ticket: 0,
             role: &self.role,
@@ -208,7 +211,7 @@ impl<K: ModelKind> ModelWorker<K> {
             Ok(Step::Finished(result)) | Err(Stop::Barred(result)) => result,
             Ok(Step::Progress(payload)) => {
                 count_attempt(K::KIND, "continued");
-                return Ok(self.context.store.save_job_progress(claimed, &payload).await?);
+                return Ok(self.services.store.save_job_progress(claimed, &payload).await?);
             }
             Err(Stop::Store(error)) => return Err(error.into()),
             Err(Stop::Model(fault)) if fault.is_worth_retrying() && !is_resumed && attempts_left > 0 => {
@@ -222,14 +225,14 @@ impl<K: ModelKind> ModelWorker<K> {
     fn failure(&self, fault: &Fault, is_resumed: bool) -> Failure {
         Failure {
             status: if fault.kind == FaultKind::Timeout { OutcomeStatus::Timeout } else { OutcomeStatus::ModelError },
-            detail: fault.explain(&self.role.name, &self.context.vault.current()),
+            detail: fault.explain(&self.role.name, &self.services.vault.current()),
             // An outage may end in a spell of other errors, which must not cost the jobs that probe it.
             is_passing: fault.is_passing() || (is_resumed && fault.affects_every_call()),
         }
     }
 
     async fn postpone(&self, claimed: &Claimed, fault: &Fault) -> store::Result<()> {
-        let Context { settings, store, vault, clock, .. } = &self.context;
+        let Services { settings, store, vault, clock, .. } = &self.services;
         let error = fault.explain(&self.role.name, &vault.current());
         let base_seconds = settings.jobs.retry_base_seconds;
         let wait_ms = backoff::wait_ms(base_seconds, claimed.record.attempts, BACKOFF_MAX, fault.retry_after);
@@ -260,9 +263,11 @@ impl<K: ModelKind> ModelWorker<K> {
             tries += 1;
             let input = Input::JobReport(Box::new(report.clone()));
             let operation = Operation { conversation_id: report.job.conversation_id.clone(), input };
-            match self.context.writer.run(vec![operation]).await {
+            match self.services.writer.run(vec![operation]).await {
                 Ok(receipt) => return Ok(receipt.verdicts.iter().all(|verdict| verdict.is_applied())),
-                Err(WriteError::Store(store::Error::Unavailable(_) | store::Error::Full(_))) if tries < REPORT_TRIES => {
+                Err(WriteError::Store(store::Error::Unavailable(_) | store::Error::Full(_)))
+                    if tries < REPORT_TRIES =>
+                {
                     tokio::time::sleep(REPORT_PAUSE).await;
                 }
                 Err(error) => return Err(error),
@@ -271,7 +276,7 @@ impl<K: ModelKind> ModelWorker<K> {
     }
 
     async fn set_aside(&self, claimed: &Claimed, cause: &str) -> Result<(), WriteError> {
-        let Context { store, vault, clock, .. } = &self.context;
+        let Services { store, vault, clock, .. } = &self.services;
         let error = vault.current().hide(&format!("The job cannot be completed: {cause}."));
         tracing::error!(error = error.as_str(), "job set aside");
         count_attempt(K::KIND, "damaged");

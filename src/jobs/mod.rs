@@ -6,21 +6,21 @@
 mod attempt;
 mod availability;
 mod backoff;
-mod context;
 mod kinds;
 mod pool;
 mod prompt;
 mod registry;
 mod retry;
 mod role;
+mod services;
 mod worker;
 
 use anyhow::Result;
-pub use context::Context;
 pub use kinds::webhook::{DELIVERY_MS, send_test_notice};
 use registry::Registry;
 pub use retry::{Retry, retry};
 pub use role::try_model;
+pub use services::Services;
 use tokio::task::JoinSet;
 
 use crate::base::named::Named;
@@ -28,14 +28,14 @@ use crate::domain::job::{JobKind, JobStatus};
 use crate::store::{self, Store};
 
 /// Starts the workers. They stop when the set is dropped.
-pub async fn start(context: &Context) -> Result<JoinSet<()>> {
-    if !context.store.dialect().has_replicas() {
-        let count = context.store.free_claims(context.clock.now()).await?;
+pub async fn start(services: &Services) -> Result<JoinSet<()>> {
+    if !services.store.dialect().has_replicas() {
+        let count = services.store.free_claims(services.clock.now()).await?;
         if count > 0 {
             tracing::info!(count, "jobs cut off by the last stop will run again");
         }
     }
-    let mut registry = Registry::new(context);
+    let mut registry = Registry::new(services);
     for entry in kinds::ALL {
         (entry.register)(&mut registry)?;
     }

@@ -9,8 +9,8 @@ use tokio::task::{self, JoinError, JoinSet};
 use tracing::Instrument;
 
 use super::availability::Permit;
-use super::context::Context;
 use super::role::Role;
+use super::services::Services;
 use super::worker::Worker;
 use crate::base::id::JobId;
 use crate::base::time::Instant;
@@ -28,7 +28,7 @@ const BACKLOG_MS: i64 = 5000;
 const RESUME_AGE_MS_MAX: i64 = 7 * 86_400_000;
 
 pub struct Pool {
-    context: Context,
+    services: Services,
     name: String,
     concurrency: usize,
     /// Set if the jobs call a model, and so can be resumed after an outage.
@@ -50,9 +50,9 @@ struct Queue {
 }
 
 impl Pool {
-    pub fn new(context: &Context, name: String, concurrency: usize, role: Option<Arc<Role>>) -> Self {
+    pub fn new(services: &Services, name: String, concurrency: usize, role: Option<Arc<Role>>) -> Self {
         Self {
-            context: context.clone(),
+            services: services.clone(),
             name,
             concurrency,
             role,
@@ -68,8 +68,8 @@ impl Pool {
     }
 
     pub async fn run(mut self) {
-        let heartbeat = self.context.heartbeats.register(&self.name);
-        let mut queued = self.context.writer.jobs_changed.clone();
+        let heartbeat = self.services.heartbeats.register(&self.name);
+        let mut queued = self.services.writer.jobs_changed.clone();
         let mut was_failing = false;
         loop {
             queued.mark_unchanged();
@@ -108,7 +108,7 @@ impl Pool {
         if self.free_slots() == 0 {
             return Ok(POLL);
         }
-        let now = self.context.clock.now();
+        let now = self.services.clock.now();
         let mut wake_at = now.plus_ms(POLL.as_millis() as i64);
         let mut due = Vec::new();
         for index in 0..self.queues.len() {
@@ -121,13 +121,13 @@ impl Pool {
             }
         }
         while self.free_slots() > 0 && self.resume_one().await? {}
-        Ok(Duration::from_millis(wake_at.ms_since(self.context.clock.now()).max(0) as u64))
+        Ok(Duration::from_millis(wake_at.ms_since(self.services.clock.now()).max(0) as u64))
     }
 
     /// Lowers `wake_at` to the time of the queue's next job that is not due yet.
     async fn due_jobs(&self, index: usize, now: Instant, wake_at: &mut Instant) -> store::Result<Vec<JobId>> {
         let Queue { worker, next_end, .. } = &self.queues[index];
-        let look = |end| self.context.store.waiting_jobs(worker.kind(), worker.lane(), end, now, self.free_slots());
+        let look = |end| self.services.store.waiting_jobs(worker.kind(), worker.lane(), end, now, self.free_slots());
         let mut waiting = look(End::Oldest).await?;
         let is_backlog = waiting.first().is_some_and(|oldest| now.ms_since(oldest.run_at) > BACKLOG_MS);
         if is_backlog && *next_end == End::Newest {
@@ -162,8 +162,8 @@ impl Pool {
     async fn start_jobs(&mut self, index: usize, ids: &[JobId]) -> store::Result<()> {
         let queue = &mut self.queues[index];
         queue.next_end = if queue.next_end == End::Newest { End::Oldest } else { End::Newest };
-        let now = self.context.clock.now();
-        for claimed in self.context.store.claim_jobs(ids, now, self.takeover_at(index, now)).await? {
+        let now = self.services.clock.now();
+        for claimed in self.services.store.claim_jobs(ids, now, self.takeover_at(index, now)).await? {
             self.spawn(index, claimed);
         }
         Ok(())
@@ -171,15 +171,15 @@ impl Pool {
 
     /// Starts a failed job again, if its role may have one. Returns whether it did.
     async fn resume_one(&mut self) -> store::Result<bool> {
-        let now = self.context.clock.now();
+        let now = self.services.clock.now();
         let Some(role) = &self.role else { return Ok(false) };
         let Some(permit) = role.permit(now, !self.running.is_empty()) else { return Ok(false) };
         let Some((index, job)) = self.next_to_resume(permit, now).await? else { return Ok(false) };
-        if role.is_budget_spent(&self.context).await? {
+        if role.is_budget_spent(&self.services).await? {
             return Ok(false);
         }
         let until = self.takeover_at(index, now);
-        let Some(claimed) = self.context.store.claim_failed_job(&job.id, permit.is_probe, now, until).await? else {
+        let Some(claimed) = self.services.store.claim_failed_job(&job.id, permit.is_probe, now, until).await? else {
             return Ok(false);
         };
         self.spawn(index, claimed);
@@ -190,7 +190,7 @@ impl Pool {
         let since = now.plus_ms(-RESUME_AGE_MS_MAX);
         let mut candidates = Vec::new();
         for (index, queue) in self.queues.iter().enumerate() {
-            if let Some(job) = self.context.store.resumable_job(queue.worker.kind(), permit.end, since, now).await? {
+            if let Some(job) = self.services.store.resumable_job(queue.worker.kind(), permit.end, since, now).await? {
                 candidates.push((index, job));
             }
         }

@@ -1,6 +1,6 @@
 //! Runs failed jobs again because someone asked.
 
-use super::context::Context;
+use super::services::Services;
 use crate::domain::fold::Input;
 use crate::store;
 use crate::store::tables::jobs::JobRecord;
@@ -15,25 +15,25 @@ pub enum Retry {
 }
 
 /// Says what became of each of these failed jobs, in no particular order.
-pub async fn retry(context: &Context, records: &[JobRecord]) -> Result<Vec<Retry>, WriteError> {
+pub async fn retry(services: &Services, records: &[JobRecord]) -> Result<Vec<Retry>, WriteError> {
     let (in_lanes, of_the_fold): (Vec<_>, Vec<_>) = records.iter().partition(|record| !record.job.lane.is_empty());
     // A delivery tells of the past, which no later event can make stale.
     let ids: Vec<_> = in_lanes.iter().map(|record| record.id.clone()).collect();
-    context.store.requeue_jobs(&ids, context.clock.now()).await?;
+    services.store.requeue_jobs(&ids, services.clock.now()).await?;
     let mut retries = vec![Retry::Queued; ids.len()];
 
-    if let Some(together) = ask_the_fold(context, &of_the_fold).await? {
+    if let Some(together) = ask_the_fold(services, &of_the_fold).await? {
         retries.extend(together);
         return Ok(retries);
     }
     for record in of_the_fold {
-        retries.extend(ask_the_fold(context, &[record]).await?.unwrap_or(vec![Retry::Damaged]));
+        retries.extend(ask_the_fold(services, &[record]).await?.unwrap_or(vec![Retry::Damaged]));
     }
     Ok(retries)
 }
 
 /// `None` if one of their conversations is damaged, in which case nothing was stored.
-async fn ask_the_fold(context: &Context, records: &[&JobRecord]) -> Result<Option<Vec<Retry>>, WriteError> {
+async fn ask_the_fold(services: &Services, records: &[&JobRecord]) -> Result<Option<Vec<Retry>>, WriteError> {
     if records.is_empty() {
         return Ok(Some(Vec::new()));
     }
@@ -41,7 +41,7 @@ async fn ask_the_fold(context: &Context, records: &[&JobRecord]) -> Result<Optio
         conversation_id: record.job.conversation_id.clone(),
         input: Input::RetryJob(Box::new(record.job.clone())),
     };
-    match context.writer.run(records.iter().map(operation).collect()).await {
+    match services.writer.run(records.iter().map(operation).collect()).await {
         Ok(receipt) => {
             let retries = receipt.verdicts.iter().map(|it| if it.is_applied() { Retry::Queued } else { Retry::Stale });
             Ok(Some(retries.collect()))

@@ -4,7 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::availability::{Availability, Permit};
-use super::context::Context;
+use super::services::Services;
 use crate::base::secrets::Secrets;
 use crate::base::time::Instant;
 use crate::config::Settings;
@@ -39,11 +39,11 @@ impl Role {
         self.client.as_ref().map_or(0, |client| client.settings.daily_token_budget.into())
     }
 
-    pub async fn is_budget_spent(&self, context: &Context) -> store::Result<bool> {
+    pub async fn is_budget_spent(&self, services: &Services) -> store::Result<bool> {
         if self.daily_budget() == 0 {
             return Ok(false);
         }
-        Ok(context.store.tokens_used(&day(context.clock.now()), &self.name).await? >= self.daily_budget())
+        Ok(services.store.tokens_used(&day(services.clock.now()), &self.name).await? >= self.daily_budget())
     }
 
     pub fn permit(&self, now: Instant, has_calls: bool) -> Option<Permit> {
@@ -69,22 +69,28 @@ impl Role {
     }
 
     /// Logs and stores what an attempt cost. The answer is paid for, so a failure here does not throw it away.
-    pub async fn account(&self, context: &Context, kind: JobKind, spent: Spent, elapsed: Duration) {
+    pub async fn account(&self, services: &Services, kind: JobKind, spent: Spent, elapsed: Duration) {
         let Spent { calls, prompt_tokens, completion_tokens } = spent;
-        tracing::info!(calls, prompt_tokens, completion_tokens, elapsed_ms = elapsed.as_millis() as u64, "model called");
+        tracing::info!(
+            calls,
+            prompt_tokens,
+            completion_tokens,
+            elapsed_ms = elapsed.as_millis() as u64,
+            "model called"
+        );
         let labels = [("role", self.name.clone()), ("kind", kind.as_str().into())];
         metrics::histogram!("turnline_model_seconds", &labels).record(elapsed);
         metrics::counter!("turnline_model_prompt_tokens_total", &labels).increment(prompt_tokens as u64);
         metrics::counter!("turnline_model_completion_tokens_total", &labels).increment(completion_tokens as u64);
         let usage = ModelUsage {
-            day: day(context.clock.now()),
+            day: day(services.clock.now()),
             role: self.name.clone(),
             kind: kind.as_str().into(),
             calls,
             prompt_tokens,
             completion_tokens,
         };
-        if let Err(error) = context.store.add_model_usage(&usage).await {
+        if let Err(error) = services.store.add_model_usage(&usage).await {
             tracing::error!(%error, "a call's tokens were not counted");
         }
     }

@@ -76,7 +76,13 @@ impl Client {
         }
     }
 
-    async fn exchange(&self, kind: JobKind, prompt: &Prompt, quirks: Quirks, spent: &mut Spent) -> Result<String, Fault> {
+    async fn exchange(
+        &self,
+        kind: JobKind,
+        prompt: &Prompt,
+        quirks: Quirks,
+        spent: &mut Spent,
+    ) -> Result<String, Fault> {
         spent.calls += 1;
         let mut response = request::build(&self.http, &self.settings, kind, prompt, quirks).send().await?;
         let mut body = Vec::new();

@@ -12,8 +12,20 @@ use crate::wire::input::json;
 pub const TOKENS_MAX: i64 = 100_000_000;
 
 /// The finish reasons of a whole answer. Every other one withholds the text, whether it is listed below or not.
-const COMPLETE: [&str; 12] =
-    ["", "stop", "end_turn", "stop_sequence", "eos", "eos_token", "end", "complete", "completed", "finished", "done", "normal"];
+const COMPLETE: [&str; 12] = [
+    "",
+    "stop",
+    "end_turn",
+    "stop_sequence",
+    "eos",
+    "eos_token",
+    "end",
+    "complete",
+    "completed",
+    "finished",
+    "done",
+    "normal",
+];
 const CUT_OFF: [&str; 3] = ["length", "max_tokens", "max_output_tokens"];
 const WINDOW_FULL: [&str; 2] = ["model_context_window_exceeded", "model_length"];
 const REFUSED: [&str; 10] = [

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::services::Services;
+use crate::jobs::Services;
 use crate::base::id::{ConversationId, UserId};
 use crate::domain::fold::Input;
 use crate::domain::owner::Reach;

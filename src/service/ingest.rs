@@ -3,9 +3,9 @@
 use serde_json::value::RawValue;
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::services::Services;
 use crate::domain::fold::Input;
 use crate::domain::owner::{Owner, Reach};
+use crate::jobs::Services;
 use crate::wire::input::fields::{FieldFault, Reading};
 use crate::wire::input::json;
 use crate::wire::problem::{FieldError, NOTHING_STORED, Problem};

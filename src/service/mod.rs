@@ -3,8 +3,7 @@
 mod erasure;
 pub mod ingest;
 mod problems;
-mod services;
 pub mod sessions;
 pub mod stats;
 
-pub use services::Services;
+pub use crate::jobs::Services;

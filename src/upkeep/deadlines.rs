@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::pace::Pace;
 use crate::base::time::Instant;
 use crate::domain::fold::Input;
-use crate::jobs::Context;
+use crate::jobs::Services;
 use crate::writer::WriteError;
 
 /// Well within the two seconds in which an expiry must be noticed.
@@ -37,12 +37,12 @@ impl Uptime {
     }
 }
 
-pub async fn run(context: Context) {
-    let mut pace = Pace::new(&context, "deadlines", INTERVAL);
-    let started_at = context.clock.now();
+pub async fn run(services: Services) {
+    let mut pace = Pace::new(&services, "deadlines", INTERVAL);
+    let started_at = services.clock.now();
     let mut uptime = Uptime { since: started_at, last_seen_at: started_at };
     loop {
-        match sweep_step(&context, |now| uptime.observe(now)).await {
+        match sweep_step(&services, |now| uptime.observe(now)).await {
             Ok(true) => pace.heartbeat.beat(),
             step => pace.rest_after(step.map(drop)).await,
         }
@@ -51,14 +51,14 @@ pub async fn run(context: Context) {
 
 /// Sweeps all that is due, for a test that moves the clock.
 #[cfg(test)]
-pub async fn sweep_due(context: &Context, up_since: Instant) -> Result<(), WriteError> {
-    while sweep_step(context, |_| up_since).await? {}
+pub async fn sweep_due(services: &Services, up_since: Instant) -> Result<(), WriteError> {
+    while sweep_step(services, |_| up_since).await? {}
     Ok(())
 }
 
 /// Returns whether more may be due.
-async fn sweep_step(context: &Context, up_since: impl FnOnce(Instant) -> Instant) -> Result<bool, WriteError> {
-    let Context { store, writer, clock, .. } = context;
+async fn sweep_step(services: &Services, up_since: impl FnOnce(Instant) -> Instant) -> Result<bool, WriteError> {
+    let Services { store, writer, clock, .. } = services;
     let ids = store.due_timers(clock.now(), STEP).await?;
     let up_since = up_since(clock.now());
     if ids.is_empty() {

@@ -9,13 +9,13 @@ use tokio::task::JoinSet;
 
 #[cfg(test)]
 pub use self::{chores::bound_webhook_backlogs, deadlines::sweep_due, retention::retire};
-use crate::jobs::Context;
+use crate::jobs::Services;
 
 /// Starts the loops. They stop when the set is dropped.
-pub fn start(context: &Context) -> JoinSet<()> {
+pub fn start(services: &Services) -> JoinSet<()> {
     let mut loops = JoinSet::new();
-    loops.spawn(deadlines::run(context.clone()));
-    loops.spawn(retention::run(context.clone()));
-    loops.spawn(chores::run(context.clone()));
+    loops.spawn(deadlines::run(services.clone()));
+    loops.spawn(retention::run(services.clone()));
+    loops.spawn(chores::run(services.clone()));
     loops
 }

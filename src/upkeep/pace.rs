@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::base::heartbeat::Heartbeat;
-use crate::jobs::Context;
+use crate::jobs::Services;
 use crate::writer::WriteError;
 
 /// A pass that failed is tried again no later than this.
@@ -18,8 +18,8 @@ pub struct Pace {
 }
 
 impl Pace {
-    pub fn new(context: &Context, name: &'static str, interval: Duration) -> Self {
-        Self { name, interval, heartbeat: context.heartbeats.register(name), is_failing: false }
+    pub fn new(services: &Services, name: &'static str, interval: Duration) -> Self {
+        Self { name, interval, heartbeat: services.heartbeats.register(name), is_failing: false }
     }
 
     /// Reports how a pass went, and sleeps until the next. An outage is logged at its start and its end.

@@ -10,7 +10,7 @@ use crate::config::Settings;
 use crate::domain::conversation::DEPARTURE_KEPT_MS;
 use crate::domain::fold::Input;
 use crate::domain::policy::RetentionPolicy;
-use crate::jobs::{Context, DELIVERY_MS};
+use crate::jobs::{Services, DELIVERY_MS};
 use crate::store::tables::ages::Age;
 use crate::writer::WriteError;
 
@@ -21,18 +21,18 @@ const INTERVAL_MS_MAX: i64 = 3_600_000;
 /// A step that removes very long conversations takes many commits, and may take this long.
 const STEP_PATIENCE: Duration = Duration::from_secs(300);
 
-pub async fn run(context: Context) {
-    let mut pace = Pace::new(&context, "retention", interval(&context.settings));
+pub async fn run(services: Services) {
+    let mut pace = Pace::new(&services, "retention", interval(&services.settings));
     loop {
-        let outcome = pass(&context, &pace.heartbeat).await;
+        let outcome = pass(&services, &pace.heartbeat).await;
         pace.rest_after(outcome).await;
     }
 }
 
 /// One whole pass, for a test that moves the clock.
 #[cfg(test)]
-pub async fn retire(context: &Context) -> Result<(), WriteError> {
-    pass(context, &crate::base::heartbeat::Heartbeats::default().register("retention")).await
+pub async fn retire(services: &Services) -> Result<(), WriteError> {
+    pass(services, &crate::base::heartbeat::Heartbeats::default().register("retention")).await
 }
 
 /// A tenth of the shortest period, so that nothing is kept much longer than it says.
@@ -43,9 +43,9 @@ fn interval(settings: &Settings) -> Duration {
     Duration::from_millis((shortest_ms / 10).clamp(INTERVAL_MS_MIN, INTERVAL_MS_MAX) as u64)
 }
 
-async fn pass(context: &Context, heartbeat: &Heartbeat) -> Result<(), WriteError> {
-    let Context { settings, store, clock, .. } = context;
-    retire_conversations(context, heartbeat).await?;
+async fn pass(services: &Services, heartbeat: &Heartbeat) -> Result<(), WriteError> {
+    let Services { settings, store, clock, .. } = services;
+    retire_conversations(services, heartbeat).await?;
 
     let now = clock.now();
     let lanes: Vec<&str> = settings.webhooks.iter().map(|webhook| webhook.name.as_str()).collect();
@@ -68,21 +68,21 @@ async fn pass(context: &Context, heartbeat: &Heartbeat) -> Result<(), WriteError
 }
 
 /// A walk once an hour costs less than an index that every event would have to update.
-async fn retire_conversations(context: &Context, heartbeat: &Heartbeat) -> Result<(), WriteError> {
-    let policy = context.settings.retention_policy();
+async fn retire_conversations(services: &Services, heartbeat: &Heartbeat) -> Result<(), WriteError> {
+    let policy = services.settings.retention_policy();
     if policy.messages_ms.is_none() && policy.requests_ms.is_none() && policy.conversations_ms.is_none() {
         return Ok(());
     }
     let mut after = ConversationId::default();
     loop {
-        let ages = context.store.ages(&after).await?;
+        let ages = services.store.ages(&after).await?;
         let Some(last) = ages.last() else { return Ok(()) };
         after.clone_from(&last.id);
-        let now = context.clock.now();
+        let now = services.clock.now();
         let old: Vec<_> = ages.into_iter().filter(|age| may_be_due(age, &policy, now)).map(|age| age.id).collect();
         for ids in old.chunks(STEP) {
             heartbeat.beat_before_pause(STEP_PATIENCE);
-            context.writer.run_each(ids, |_| Input::Retire).await?;
+            services.writer.run_each(ids, |_| Input::Retire).await?;
         }
         heartbeat.beat();
     }

@@ -11,6 +11,7 @@ use super::tasks;
 use crate::api::extract::{Permit, need};
 use crate::api::reply::Result;
 use crate::api::state::{Api, State};
+use crate::jobs;
 use crate::store;
 use crate::wire::access::Health;
 use crate::wire::problem::Problem;
@@ -77,6 +78,6 @@ pub async fn get_metrics(permit: Permit<need::Admin>, api: State) -> impl IntoRe
 
 /// Sets the gauges whose figures are in the database.
 async fn set_stored_gauges(api: &Api) -> store::Result<()> {
-    api.services.store.probe().await?;
+    jobs::update_gauges(&api.services.store).await?;
     Ok(())
 }

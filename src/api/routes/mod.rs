@@ -7,6 +7,7 @@ mod events;
 mod export;
 mod health;
 mod hooks;
+mod jobs;
 mod list;
 mod me;
 mod messages;
@@ -61,7 +62,10 @@ pub fn all() -> Vec<Route> {
         route!(hooks::post_codex),
         route!(ag_ui::post_ag_ui),
         // Jobs
-        //
+        route!(jobs::list_jobs),
+        route!(jobs::retry_job),
+        route!(jobs::retry_jobs),
+        route!(jobs::list_usage),
         // Data
         route!(export::export),
         route!(users::erase_user),

@@ -8,4 +8,5 @@ mod report_property;
 mod reports;
 mod search;
 mod summaries;
+mod jobs;
 mod support;

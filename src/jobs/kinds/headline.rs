@@ -24,14 +24,14 @@ impl ModelKind for Headline {
     }
 
     async fn work(attempt: &mut Attempt<'_>) -> Result<Step, Stop> {
-        let Attempt { context, job, .. } = *attempt;
+        let Attempt { services, job, .. } = *attempt;
         let turn_id = TurnId::trusted(&job.subject);
-        let listed = context.store.turn(&job.conversation_id, &turn_id).await?;
+        let listed = services.store.turn(&job.conversation_id, &turn_id).await?;
         let Some(rewrite) = listed.and_then(|listed| listed.stored.turn.lines.rewrite) else {
             return Ok(Step::NOTHING_TO_DO);
         };
         attempt.ticket = rewrite.ticket;
-        let settings = &context.settings;
+        let settings = &services.settings;
         let prompt = |shrinks| {
             let data = tagged("narration", &rewrite.narration, NARRATION_CHARS_MAX >> shrinks);
             from_template(TEMPLATE, &data, settings.turn_summary.headline_max_tokens, settings)

@@ -1,7 +1,7 @@
 //! Writes the line that says what a turn came to.
 
-use crate::base::text::clip;
 use crate::base::id::TurnId;
+use crate::base::text::clip;
 use crate::config::Settings;
 use crate::domain::job::JobKind;
 use crate::domain::words::excerpt::OUTCOME_CHARS_MAX;
@@ -27,9 +27,9 @@ impl ModelKind for Outcome {
     }
 
     async fn work(attempt: &mut Attempt<'_>) -> Result<Step, Stop> {
-        let Attempt { context, job, .. } = *attempt;
+        let Attempt { services, job, .. } = *attempt;
         let turn_id = TurnId::trusted(&job.subject);
-        let store = &context.store;
+        let store = &services.store;
         let id = &job.conversation_id;
         let Some(listed) = store.turn(id, &turn_id).await? else { return Ok(Step::NOTHING_TO_DO) };
         let outcome = &listed.stored.turn.outcome;
@@ -44,14 +44,14 @@ impl ModelKind for Outcome {
         let excerpt = outcome.reply.as_ref().and_then(|reply| reply.excerpt.clone());
         let reply = store.turn_text(id, &turn_id, "reply").await?.or(excerpt).unwrap_or_default();
 
-        let lines = &context.settings.turn_summary;
+        let lines = &services.settings.turn_summary;
         let prompt = |shrinks| {
             let data = [
                 tagged("request", &request, REQUEST_CHARS_MAX >> shrinks),
                 tagged("steps", &steps, STEPS_CHARS_MAX >> shrinks),
                 tagged("reply", &reply, REPLY_CHARS_MAX >> shrinks),
             ];
-            let mut prompt = from_template(TEMPLATE, &data.concat(), lines.max_tokens, &context.settings);
+            let mut prompt = from_template(TEMPLATE, &data.concat(), lines.max_tokens, &services.settings);
             if !lines.extra_instruction.is_empty() {
                 prompt.system = format!("{}\n{}", prompt.system, clip(&lines.extra_instruction, INSTRUCTION_CHARS_MAX));
             }

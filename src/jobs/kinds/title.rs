@@ -20,10 +20,10 @@ impl ModelKind for Title {
     }
 
     async fn work(attempt: &mut Attempt<'_>) -> Result<Step, Stop> {
-        let Attempt { context, job, .. } = *attempt;
+        let Attempt { services, job, .. } = *attempt;
         let turn_id = TurnId::trusted(&job.subject);
-        let settings = &context.settings;
-        let request = context.store.turn_text(&job.conversation_id, &turn_id, "request").await?;
+        let settings = &services.settings;
+        let request = services.store.turn_text(&job.conversation_id, &turn_id, "request").await?;
         let request = request::clean(&request.unwrap_or_default());
         if request.is_empty() || !settings.turn_summary.titles {
             return Ok(Step::NOTHING_TO_DO);

@@ -62,8 +62,10 @@ pub fn check_notices(rows: &BTreeMap<String, Value>, deliveries: &[Delivery]) ->
     for id in rows.keys() {
         let notices = by_conversation.remove(id.as_str()).unwrap_or_default();
         assert!(notices.is_sorted_by_key(|notice| notice["data"]["version"].as_i64()), "{id}: {notices:?}");
-        let is_of_the_last_turn = |notice: &&&Value| notice["data"]["turn_id"] == LAST_TURN && notice["turn_id"].is_null();
-        let mut kinds: Vec<_> = notices.iter().filter(is_of_the_last_turn).map(|it| it["type"].as_str().unwrap()).collect();
+        let is_of_the_last_turn =
+            |notice: &&&Value| notice["data"]["turn_id"] == LAST_TURN && notice["turn_id"].is_null();
+        let mut kinds: Vec<_> =
+            notices.iter().filter(is_of_the_last_turn).map(|it| it["type"].as_str().unwrap()).collect();
         assert_eq!(kinds.len(), 4, "{id}: {kinds:?}");
         // The outcome and the summary are written side by side, so either may be first.
         kinds[2..].sort_unstable();

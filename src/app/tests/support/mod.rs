@@ -1,11 +1,13 @@
 //! The test app. A test that sends or gets over 128 KiB needs `#[tokio::test(flavor = "multi_thread")]`.
 
 mod app;
+mod endpoint;
 mod http;
 mod matching;
 mod stream;
 
 pub use app::{ADMIN, AUTH, START, TestApp};
+pub use endpoint::{Endpoint, says, status};
 pub use http::Reply;
 pub use matching::{assert_matches, event, merged};
 pub use stream::Stream;

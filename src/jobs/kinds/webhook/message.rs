@@ -45,7 +45,7 @@ impl<'a> Envelope<'a> {
     /// The row is rendered as of its cause, so that every attempt sends the same body.
     fn new(kind: &'a str, row: &Row, at: Instant, settings: &Settings) -> Self {
         let context = RenderContext { locale: settings.default_locale(), now: at, reader: None };
-        Self { kind, timestamp: at.into(), data: wire::row::Row::of(row, context), turn_id: None, summary_id: None }
+        Self { kind, timestamp: Time(at), data: wire::row::Row::of(row, context), turn_id: None, summary_id: None }
     }
 }
 

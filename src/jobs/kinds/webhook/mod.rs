@@ -20,8 +20,8 @@ use crate::domain::job::{Job, JobKind};
 use crate::domain::notice::Notice;
 use crate::domain::policy::NoticeKind;
 use crate::jobs::backoff;
-use crate::jobs::context::Context;
 use crate::jobs::registry::{Entry, Registry};
+use crate::jobs::services::Services;
 use crate::jobs::worker::{Worker, count_attempt};
 use crate::model::root_cause;
 use crate::store;
@@ -46,9 +46,9 @@ const REST: Duration = Duration::from_secs(1);
 const EARLIER_FAILURES_MAX: usize = 20;
 
 fn register(registry: &mut Registry) -> anyhow::Result<()> {
-    let context = registry.context.clone();
-    for webhook in &context.settings.webhooks {
-        let courier = Courier { context: context.clone(), receiver: Receiver::new(webhook)?, failures: 0.into() };
+    let services = registry.services.clone();
+    for webhook in &services.settings.webhooks {
+        let courier = Courier { services: services.clone(), receiver: Receiver::new(webhook)?, failures: 0.into() };
         registry.add_alone(format!("jobs of webhook {}", webhook.name), CONCURRENCY, courier);
     }
     Ok(())
@@ -64,7 +64,7 @@ pub async fn send_test_notice(settings: &Settings, webhook: &Webhook) -> Result<
 }
 
 struct Courier {
-    context: Context,
+    services: Services,
     receiver: Receiver,
     /// Since the last delivery.
     failures: AtomicU32,
@@ -90,7 +90,7 @@ impl Worker for Courier {
 
 impl Courier {
     async fn deliver(&self, claimed: &Claimed) -> store::Result<()> {
-        let Context { settings, store, clock, .. } = &self.context;
+        let Services { settings, store, clock, .. } = &self.services;
         let record = &claimed.record;
         if record.attempts > ATTEMPTS_MAX {
             return self.give_up(claimed, &Redacted::trusted("The delivery was tried too often.")).await;
@@ -123,7 +123,7 @@ impl Courier {
 
     async fn clears_what_never_arrived(&self, job: &Job, notice: &Notice) -> store::Result<bool> {
         let Some(cleared) = &notice.cleared else { return Ok(false) };
-        let failed = self.context.store.failed_payloads_before(job, EARLIER_FAILURES_MAX).await?;
+        let failed = self.services.store.failed_payloads_before(job, EARLIER_FAILURES_MAX).await?;
         let opened_it = |earlier: Notice| {
             earlier.kind == NoticeKind::AttentionOpened
                 && earlier.row.attention.is_some_and(|opened| opened.has_same_cause(cleared))
@@ -132,7 +132,7 @@ impl Courier {
     }
 
     async fn retry_later(&self, claimed: &Claimed, undelivered: Undelivered) -> store::Result<()> {
-        let Context { settings, store, vault, clock, .. } = &self.context;
+        let Services { settings, store, vault, clock, .. } = &self.services;
         let error = vault.current().hide(&format!("The delivery failed: {}.", undelivered.cause));
         let now = clock.now();
         if now.ms_since(claimed.record.created_at) >= DELIVERY_MS {
@@ -148,7 +148,7 @@ impl Courier {
     async fn give_up(&self, claimed: &Claimed, error: &Redacted) -> store::Result<()> {
         tracing::error!(webhook = self.lane(), error = error.as_str(), "delivery given up");
         count_attempt(JobKind::WEBHOOK, "undelivered");
-        self.context.store.fail_job(claimed, error, self.context.clock.now()).await
+        self.services.store.fail_job(claimed, error, self.services.clock.now()).await
     }
 }
 

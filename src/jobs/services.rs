@@ -1,4 +1,4 @@
-//! What background work is given.
+//! The running parts of the service, which background work and handlers are given.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use crate::store::Store;
 use crate::writer::Writer;
 
 #[derive(Clone)]
-pub struct Context {
+pub struct Services {
     pub settings: Arc<Settings>,
     pub vault: Arc<Vault>,
     pub store: Arc<Store>,
