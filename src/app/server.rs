@@ -74,9 +74,9 @@ impl App {
         // This comes before the database, so that a second server that was started by mistake touches no data.
         let listener = listen(address(&settings).await?)?;
         let store = Arc::new(Store::open(&settings.database, Access::Serve).await?);
-        let mut upkeep = JoinSet::new();
-        upkeep.spawn(telemetry::keep_metrics_small(telemetry::metrics()));
         let wired = wire(Arc::new(settings), vault, store, Clock::default(), places.streams).await?;
+        let mut upkeep = crate::upkeep::start(&wired.services);
+        upkeep.spawn(telemetry::keep_metrics_small(telemetry::metrics()));
         Ok(Self { address: listener.local_addr()?, listener, wired, upkeep, connections_max: places.connections })
     }
 

@@ -14,12 +14,14 @@ pub struct Heartbeats(Arc<Mutex<Vec<Heartbeat>>>);
 #[derive(Clone)]
 pub struct Heartbeat {
     name: Arc<str>,
-    due_at: Arc<Mutex<Instant>>,
+    /// `None` once the loop has finished its work.
+    due_at: Arc<Mutex<Option<Instant>>>,
 }
 
 impl Heartbeats {
     pub fn register(&self, name: &str) -> Heartbeat {
-        let heartbeat = Heartbeat { name: name.into(), due_at: Arc::new(Mutex::new(Instant::now() + PATIENCE)) };
+        let heartbeat = Heartbeat { name: name.into(), due_at: Arc::default() };
+        heartbeat.beat();
         self.0.lock().unwrap_or_else(PoisonError::into_inner).push(heartbeat.clone());
         heartbeat
     }
@@ -32,7 +34,7 @@ impl Heartbeats {
     fn stalled_at(&self, now: Instant) -> Vec<String> {
         let mut names = Vec::new();
         for heartbeat in self.0.lock().unwrap_or_else(PoisonError::into_inner).iter() {
-            if *heartbeat.due_at.lock().unwrap_or_else(PoisonError::into_inner) < now {
+            if heartbeat.due_at.lock().unwrap_or_else(PoisonError::into_inner).is_some_and(|due_at| due_at < now) {
                 names.push(heartbeat.name.to_string());
             }
         }
@@ -47,7 +49,11 @@ impl Heartbeat {
 
     /// For a loop that is about to sleep for long.
     pub fn beat_before_pause(&self, pause: Duration) {
-        *self.due_at.lock().unwrap_or_else(PoisonError::into_inner) = Instant::now() + pause + PATIENCE;
+        *self.due_at.lock().unwrap_or_else(PoisonError::into_inner) = Some(Instant::now() + pause + PATIENCE);
+    }
+
+    pub fn finish(&self) {
+        *self.due_at.lock().unwrap_or_else(PoisonError::into_inner) = None;
     }
 }
 
@@ -60,6 +66,7 @@ mod tests {
         let heartbeats = Heartbeats::default();
         heartbeats.register("deadlines").beat();
         heartbeats.register("retention").beat_before_pause(PATIENCE * 100);
+        heartbeats.register("search index").finish();
         assert!(heartbeats.stalled().is_empty());
         assert_eq!(heartbeats.stalled_at(Instant::now() + PATIENCE * 2), ["deadlines"]);
     }

@@ -3,6 +3,7 @@
 mod chores;
 mod deadlines;
 mod pace;
+mod reindex;
 mod retention;
 
 use tokio::task::JoinSet;
@@ -17,5 +18,6 @@ pub fn start(services: &Services) -> JoinSet<()> {
     loops.spawn(deadlines::run(services.clone()));
     loops.spawn(retention::run(services.clone()));
     loops.spawn(chores::run(services.clone()));
+    loops.spawn(reindex::run(services.clone()));
     loops
 }

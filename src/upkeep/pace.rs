@@ -6,8 +6,8 @@ use crate::base::heartbeat::Heartbeat;
 use crate::jobs::Services;
 use crate::writer::WriteError;
 
-/// A pass that failed is tried again no later than this.
-const RETRY_PAUSE: Duration = Duration::from_secs(2);
+/// Until a pass that failed is tried again.
+const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
 pub struct Pace {
     name: &'static str,
@@ -31,7 +31,7 @@ impl Pace {
         }
         self.is_failing = pass.is_err();
         if self.is_failing {
-            tokio::time::sleep(self.interval.min(RETRY_PAUSE)).await;
+            tokio::time::sleep(RETRY_PAUSE).await;
         } else {
             self.heartbeat.beat_before_pause(self.interval);
             tokio::time::sleep(self.interval).await;

@@ -10,7 +10,7 @@ use crate::config::Settings;
 use crate::domain::conversation::DEPARTURE_KEPT_MS;
 use crate::domain::fold::Input;
 use crate::domain::policy::RetentionPolicy;
-use crate::jobs::{Services, DELIVERY_MS};
+use crate::jobs::{DELIVERY_MS, Services};
 use crate::store::tables::ages::Age;
 use crate::writer::WriteError;
 
@@ -90,7 +90,8 @@ async fn retire_conversations(services: &Services, heartbeat: &Heartbeat) -> Res
 
 /// Spares the writer the conversations that have nothing to lose. The fold decides on the others.
 fn may_be_due(age: &Age, policy: &RetentionPolicy, now: Instant) -> bool {
-    let has_outlived = |period_ms: Option<i64>| period_ms.is_some_and(|kept_ms| now.ms_since(age.received_at) >= kept_ms);
+    let has_outlived =
+        |period_ms: Option<i64>| period_ms.is_some_and(|kept_ms| now.ms_since(age.received_at) >= kept_ms);
     has_outlived(policy.conversations_ms)
         || (age.has_bodies && has_outlived(policy.messages_ms))
         || (age.has_requests && has_outlived(policy.requests_ms))

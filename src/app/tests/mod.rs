@@ -10,3 +10,5 @@ mod search;
 mod summaries;
 mod jobs;
 mod support;
+mod retention;
+mod webhooks;

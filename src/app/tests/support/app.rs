@@ -80,6 +80,7 @@ impl TestApp {
     /// Moves the clock, and acts on every deadline that has then passed.
     pub async fn advance(&self, seconds: f64) {
         self.move_clock(seconds);
+        crate::upkeep::sweep_due(self.services(), self.started_at).await.unwrap();
     }
 
     /// The token of this name in [`AUTH`].
