@@ -19,3 +19,5 @@ mod testing;
 mod watch;
 
 pub use spool::{Address, Parcel, Spool};
+#[cfg(test)]
+pub use watch::replay::replay;

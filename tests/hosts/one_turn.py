@@ -153,7 +153,7 @@ def write_recording(folder: Path, recording: Path) -> None:
         if line.get("type") in RECORDED_LINES:
             entries.append({"at_ms": max(at_ms, began_ms), "transcript": line})
     entries.sort(key=lambda entry: entry["at_ms"])
-    text = "".join(json.dumps({**entry, "at_ms": entry["at_ms"] - began_ms}) + "\n" for entry in entries)
+    text = "".join(json.dumps(entry) + "\n" for entry in entries)
     as_folder_name = str(folder).replace("/", "-").replace("_", "-").replace(".", "-")
     recording.write_text(text.replace(str(folder), "/home/dev").replace(as_folder_name, "-home-dev"))
 
@@ -170,11 +170,12 @@ def play(turnline: Path, programs: Path, host: str, home: Path, recording: Path 
         (home / name).write_text(text.replace("MODEL_URL", model.url))
 
     def run(command: list[str]) -> None:
-        done = subprocess.run(
-            command, cwd=shop, env=environment, input="", capture_output=True, text=True, timeout=PATIENCE_SECONDS
-        )
-        if done.returncode != 0:
-            sys.exit(f"{command[0]} failed:\n{done.stdout}{done.stderr}")
+        try:
+            subprocess.check_output(
+                command, cwd=shop, env=environment, input=b"", stderr=subprocess.STDOUT, timeout=PATIENCE_SECONDS
+            )
+        except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
+            sys.exit(f"{error}\n{(error.output or b'').decode()}")
 
     shop.mkdir()
     run(["git", "init", "--initial-branch", "changelog"])

@@ -1,6 +1,7 @@
 //! Tests of the API, through the real router, writer and store, in this process and on a clock that they move.
 
 mod ag_ui;
+mod hook_replays;
 mod hooks;
 mod personal_data;
 mod postgres_upgrade;

@@ -31,7 +31,10 @@ export const Turnline = async ({ directory }) => {
   /** @type {Map<string, Session>} */
   const sessions = new Map();
 
-  /** @param {string} id */
+  /**
+   * @param {string} id
+   * @returns {Session}
+   */
   function find(id) {
     const session = sessions.get(id) ?? { id, calls: new Map() };
     sessions.set(id, session);

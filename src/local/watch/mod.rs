@@ -5,6 +5,8 @@
 mod complete;
 mod git;
 mod observer;
+#[cfg(test)]
+pub mod replay;
 mod session;
 mod shell_files;
 mod tail;
