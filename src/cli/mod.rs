@@ -3,6 +3,7 @@
 mod context;
 mod database;
 mod demo;
+mod doctor;
 mod flags;
 mod hook;
 mod hooks;
@@ -61,6 +62,7 @@ enum Command {
     Stats(stats::Stats),
     Backup(database::Backup),
     Copy(database::Copy),
+    Doctor(doctor::Doctor),
     Hooks(hooks::Hooks),
     Hook(hook::Hook),
     #[command(hide = true)]
@@ -103,6 +105,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Stats(command) => block_on(command.run()),
         Command::Backup(command) => block_on(command.run()),
         Command::Copy(command) => block_on(command.run()),
+        Command::Doctor(command) => block_on(command.run()),
         Command::Hooks(command) => command.run().map(Termination::report),
         Command::Hook(command) => Ok(command.run()),
         Command::HookSender(command) => command.run().map(Termination::report),
