@@ -75,6 +75,14 @@ impl<'a> Outlet<'a> {
         self.at = usual;
     }
 
+    /// Adds an event that applies ahead of all that adapters have sent for the same instant.
+    pub fn act_first_at(&mut self, at: Instant, turn_id: &TurnId, action: Action) {
+        self.act_at(at, turn_id, action);
+        if let Some(event) = self.events.last_mut() {
+            event.by_receipt = false;
+        }
+    }
+
     pub fn start(&mut self, turn_id: &TurnId, about: About) {
         self.started.push(turn_id.clone());
         self.act(turn_id, Action::Start { lease: Lease::Running, about: Box::new(about) });

@@ -141,9 +141,12 @@ impl OpenTurn {
         let interrupts = match (outcome, self.interrupt.take()) {
             (Outcome::Cancelled, _) => return self.end(End { state: Ending::Cancelled, ..End::default() }, at, outlet),
             (Outcome::Failed(error), _) => {
-                // Nothing after a turn's end counts, so a failure that follows the finish is dated with it.
-                let at = self.finished_at.unwrap_or(at);
-                return self.end(End { state: Ending::Failed, error: error.clone(), ..End::default() }, at, outlet);
+                let end = End { state: Ending::Failed, error: error.clone(), ..End::default() };
+                return match self.finished_at {
+                    // Nothing after a turn's end counts, so a failure that follows the finish goes just ahead of it.
+                    Some(finished_at) => outlet.act_first_at(finished_at, &self.id, Action::End(Box::new(end))),
+                    None => self.end(end, at, outlet),
+                };
             }
             (Outcome::Interrupted(interrupts), _) if !interrupts.is_empty() => interrupts.clone(),
             (_, Some(older_form)) => waiting_for(older_form),
