@@ -25,7 +25,7 @@ const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 const REQUESTS_PATIENCE: Duration = Duration::from_secs(20);
 const DATABASE_PATIENCE: Duration = Duration::from_secs(5);
 /// How long a stop may spend on removing the words of deleted texts from the search index.
-const SCRUB_PATIENCE: Duration = Duration::from_secs(10);
+const SCRUB_PATIENCE: Duration = Duration::from_secs(4);
 
 pub struct App {
     pub address: SocketAddr,

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::jobs::Services;
 use crate::base::id::{ConversationId, UserId};
 use crate::domain::fold::Input;
 use crate::domain::owner::Reach;
+use crate::jobs::Services;
 use crate::store::Holder;
 use crate::wire::problem::Problem;
 use crate::writer::{Caller, Operation, WriteError};

@@ -3,7 +3,7 @@
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::support::{Database, Server, event, expect, output, until};
+use crate::support::{Database, Server, event, expect, output, run_sql, until};
 
 /// Keeps a fixture's live turns live, and its failed job listed, however old they get.
 const TIMELESS: &str = "[timing]\non_startup = 'keep'\nrunning_ttl_seconds = 0\nwaiting_ttl_seconds = 0\n\
@@ -130,6 +130,20 @@ fn a_database_of_every_format_opens_whole() {
         server.launch();
         assert_whole(&server, format);
     }
+}
+
+#[test]
+fn an_upgrade_clears_what_an_earlier_release_deleted() {
+    let server = Server::prepare(TIMELESS);
+    let file = server.path("turnline.db");
+    std::fs::copy(fixture("format-2.db"), &file).unwrap();
+    let leave_a_trace = "INSERT INTO model_usage VALUES ('day', 'role', 'a quokka', 0, 0, 0); \
+        DELETE FROM model_usage WHERE day = 'day'";
+    run_sql(file.to_str().unwrap(), leave_a_trace);
+    let holds_trace = || memchr::memmem::find(&std::fs::read(&file).unwrap(), b"quokka").is_some();
+    assert!(holds_trace());
+    server.launch();
+    assert!(!holds_trace());
 }
 
 #[test]

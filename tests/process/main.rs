@@ -3,10 +3,10 @@
 
 mod commands;
 mod database;
+mod faults;
 mod formats;
 mod hook;
 mod hooks;
 mod notes;
 mod run;
 mod support;
-mod faults;

@@ -3,13 +3,13 @@
 mod ag_ui;
 mod hook_replays;
 mod hooks;
+mod jobs;
 mod personal_data;
 mod postgres_upgrade;
 mod report_property;
 mod reports;
+mod retention;
 mod search;
 mod summaries;
-mod jobs;
 mod support;
-mod retention;
 mod webhooks;

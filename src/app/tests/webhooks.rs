@@ -37,7 +37,10 @@ async fn a_wait_and_its_end_are_told_with_the_row_of_their_time(database: Databa
     app.send(answers("c1")).await;
 
     let bodies = receiver.bodies(2).await;
-    assert_eq!(bodies[0], json!({"type": "attention.opened", "timestamp": "2026-03-04T10:00:00.000Z", "data": waiting}));
+    assert_eq!(
+        bodies[0],
+        json!({"type": "attention.opened", "timestamp": "2026-03-04T10:00:00.000Z", "data": waiting})
+    );
     assert_matches(&bodies[1], json!({"type": "attention.cleared", "data": app.row("c1").await}));
     assert!(!receiver.requests().await[0].headers.contains_key("webhook-signature"));
 }
@@ -108,7 +111,8 @@ async fn attention_that_ends_within_the_delay_is_never_told() {
 async fn projects_and_reasons_narrow_what_is_told() {
     let receiver = Endpoint::answering(status(200)).await;
     let app = TestApp::with(&format!("{}projects = ['shop']\nreasons = ['failed']", receiver.as_webhook("team"))).await;
-    let fails = |id, project| event("lease.ended", json!({"conversation_id": id, "project_id": project, "state": "failed"}));
+    let fails =
+        |id, project| event("lease.ended", json!({"conversation_id": id, "project_id": project, "state": "failed"}));
     app.send(event("lease.started", json!({"conversation_id": "waits", "project_id": "shop"}))).await;
     app.send(json!([asks("waits"), fails("elsewhere", "bank"), fails("ours", "shop")])).await;
     app.send(answers("waits")).await;

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result, bail, ensure};
 use sqlx::migrate::Migrator;
 use sqlx::sqlite::SqliteConnectOptions;
-use sqlx::{ConnectOptions, Connection as _, Executor};
+use sqlx::{ConnectOptions, Connection as _, Executor, SqliteConnection};
 
 use super::connection::Connection;
 use super::error::Error;
@@ -79,8 +79,23 @@ async fn migrate(options: &SqliteConnectOptions) -> Result<()> {
     ensure!(!is_foreign, "it holds another program's tables");
     // The first only takes effect in an empty file, and must come before the second writes to it.
     connection.execute("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL").await.map_err(Error::from)?;
+    if predates_secure_deletion(&mut connection).await.map_err(Error::from)? {
+        tracing::info!("rewriting the database file for its new format");
+        // The rewrite goes through a temporary file, which would otherwise be held in memory.
+        let rewrite = connection.execute("PRAGMA temp_store = FILE; VACUUM").await;
+        if let Err(error) = rewrite {
+            tracing::warn!(%error, "text that was deleted before this upgrade may stay in the file's free space");
+        }
+        connection.execute("PRAGMA temp_store = MEMORY").await.map_err(Error::from)?;
+    }
     MIGRATOR.run_direct(None, &mut connection, false).await.map_err(explain)?;
     Ok(connection.close().await?)
+}
+
+/// Formats 1 and 2 left copies of texts in free space, where no later deletion would reach them.
+async fn predates_secure_deletion(connection: &mut SqliteConnection) -> sqlx::Result<bool> {
+    let select = "SELECT count(*) > 0 FROM pragma_table_info('conversations') WHERE name = 'ledger_json'";
+    sqlx::query_scalar(select).fetch_one(connection).await
 }
 
 /// The lock is on a file of its own, because closing any handle to the database would drop SQLite's locks on it.

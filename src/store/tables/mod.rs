@@ -1,5 +1,6 @@
 //! The columns, row type and SQL of each table.
 
+pub mod ages;
 pub mod changes;
 pub mod conversations;
 pub mod jobs;
@@ -19,4 +20,3 @@ pub mod timers;
 pub mod totals;
 pub mod turn_reads;
 pub mod turns;
-pub mod ages;
