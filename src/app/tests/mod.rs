@@ -4,6 +4,7 @@ mod ag_ui;
 mod hook_replays;
 mod hooks;
 mod jobs;
+mod model_summaries;
 mod personal_data;
 mod postgres_upgrade;
 mod report_property;

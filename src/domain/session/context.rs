@@ -16,7 +16,7 @@ const BRIEF_PART_CHARS_MAX: usize = 80;
 const SECTION_CHARS_MIN: usize = 500;
 /// Files that a section names, for each line that its fields may have.
 const FILES_PER_LINE: usize = 2;
-const FILES_MAX: usize = 20;
+const FILES_MAX: usize = 12;
 
 /// An earlier session, whether or not it has ended.
 pub struct Session<'a> {
@@ -189,7 +189,7 @@ fn files_line(files: &[String], detail: Detail) -> String {
     format!("- Files{place}: {}{more}\n", names.join(", "))
 }
 
-/// The folder that most of the paths start with, if those are absolute because the project's folder is not known.
+/// The folder that most of the paths start with, if all are absolute because the project's folder is not known.
 fn shared_folder(paths: &[String]) -> &str {
     let Some(first) = paths.first().filter(|path| is_absolute(path)) else { return "" };
     for (end, _) in first.rmatch_indices('/').filter(|(end, _)| *end > 0) {

@@ -33,13 +33,16 @@ struct ReadTurn<'a> {
     number: usize,
     turn: &'a TurnMaterial,
     sentences: Vec<Sentence>,
+    /// It is the last turn with a reply, so it tells where the work stands.
+    is_last: bool,
 }
 
 pub fn notes(material: &Material, secrets: &Secrets) -> Notes {
+    let last_reply = material.turns.iter().rposition(|turn| !turn.reply.is_empty());
     let mut turns = Vec::new();
     for (number, turn) in material.turns.iter().enumerate() {
         let sentences = reply::sentences(&turn.reply, Some(&turn.request), secrets);
-        turns.push(ReadTurn { number, turn, sentences });
+        turns.push(ReadTurn { number, turn, sentences, is_last: last_reply == Some(number) });
     }
     let investigated = steps(&turns);
     let learned = texts(choose(turns.iter().flat_map(ReadTurn::findings).collect(), FINDINGS_MAX));
@@ -80,11 +83,15 @@ fn effort_weight(effort: i64) -> i64 {
 /// The start of a request as one plain line.
 fn quote_request(request: &str, chars_max: usize, secrets: &Secrets) -> String {
     let request = secrets.redact(request);
-    let mut lines = Vec::new();
+    let mut quote = String::new();
     for line in text::head(&request, 2 * chars_max).lines().filter(|line| !line.trim_start().starts_with("```")) {
-        lines.push(markdown::plain(line.trim()));
+        let line = text::collapse(&markdown::plain(line.trim()));
+        if !line.is_empty() && !quote.is_empty() {
+            quote.push_str(if quote.ends_with(char::is_alphanumeric) { "; " } else { " " });
+        }
+        quote.push_str(&line);
     }
-    secrets.hide(&text::collapse(&lines.join(" "))).cut_at_word(chars_max).into_string()
+    secrets.hide(&quote).cut_at_word(chars_max).into_string()
 }
 
 /// The first request, and the later ones that set the most work going.
@@ -105,6 +112,8 @@ fn requests(turns: &[TurnMaterial], secrets: &Secrets) -> Vec<String> {
             latest.effort += turn.effort();
         }
     }
+    // A command that the agent never worked on was one for its host.
+    asked.retain(|asked| asked.effort > 0 || !is_command(asked.request));
     let Some((first, later)) = asked.split_first() else { return Vec::new() };
 
     let mut candidates = Vec::new();
@@ -120,11 +129,15 @@ fn requests(turns: &[TurnMaterial], secrets: &Secrets) -> Vec<String> {
     lines
 }
 
-/// Some hosts send a command such as `/review`, and then the prompt that it stands for as a turn of its own.
+fn is_command(request: &str) -> bool {
+    let first_word = request.split_whitespace().next().unwrap_or_default();
+    first_word.strip_prefix('/').is_some_and(|name| !name.contains('/'))
+}
+
+/// Some hosts follow a request such as `/review` with the prompt that it stands for, as a turn of its own.
 fn expands_command(turns: &[TurnMaterial], number: usize) -> bool {
-    let follows_command =
-        turns[..number].last().is_some_and(|last| last.request.starts_with('/') && last.effort() == 0);
-    follows_command && turns[number].request.starts_with('#')
+    let follows_request = turns[..number].last().is_some_and(|last| last.has_request() && last.reply.is_empty());
+    follows_request && turns[number].request.starts_with('#')
 }
 
 /// What the agent said it was doing. Lines that were made from tool calls say less, so they come second.
@@ -141,11 +154,13 @@ fn steps(turns: &[ReadTurn]) -> Vec<String> {
 }
 
 impl ReadTurn<'_> {
-    /// A plain statement tells what was done if the turn changed files, and otherwise what is so.
+    /// A plain statement tells what is so. Only in a turn that changed files and names no result does it tell what
+    /// was done.
     fn field_of(&self, sentence: &Sentence) -> Option<Field> {
+        let names_result = || self.sentences.iter().any(|it| it.kind == Kind::Result && it.score >= SCORE_MIN);
         match sentence.kind {
             Kind::Result => Some(Field::Completed),
-            Kind::Statement if self.turn.files_changed > 0 => Some(Field::Completed),
+            Kind::Statement if self.turn.files_changed > 0 && !names_result() => Some(Field::Completed),
             Kind::Statement | Kind::Finding | Kind::Warning => Some(Field::Learned),
             _ => None,
         }
@@ -172,10 +187,21 @@ impl ReadTurn<'_> {
         quotes
     }
 
+    /// A score rates a sentence as an outcome line, which is read beside its request. A note is read alone, and later.
     fn weight(&self, sentence: &Sentence) -> i64 {
-        // A warning makes a poor outcome line, and so scores low. To the next session it is worth the most.
-        let urgency = if is_warning(sentence) { 12 } else { 0 };
-        i64::from(sentence.score) + urgency + effort_weight(self.turn.effort())
+        let for_its_kind = match sentence.kind {
+            Kind::Warning => 12,
+            Kind::Finding => 4,
+            Kind::Result if self.turn.files_changed > 0 => 6,
+            _ => 0,
+        };
+        let for_its_length = (sentence.text.len().min(100) / 10) as i64;
+        i64::from(sentence.score) + for_its_kind + for_its_length + self.standing()
+    }
+
+    /// How much this turn matters among the others.
+    fn standing(&self) -> i64 {
+        effort_weight(self.turn.effort()) + if self.is_last { 10 } else { 0 }
     }
 
     fn findings(&self) -> Vec<Candidate> {
@@ -184,13 +210,13 @@ impl ReadTurn<'_> {
 
     /// An outcome line that a handler or a model wrote stands for the turn better than any one sentence.
     fn results(&self) -> Vec<Candidate> {
-        const WRITTEN_LINE_SCORE: i64 = 55;
+        const WRITTEN_LINE_SCORE: i64 = 70;
         let mut results = self.quotes(Field::Completed);
         if let Some(line) = &self.turn.outcome
             && self.turn.state == State::Finished
             && (line.provenance != Provenance::Excerpt || self.turn.reply.is_empty())
         {
-            let weight = WRITTEN_LINE_SCORE + effort_weight(self.turn.effort());
+            let weight = WRITTEN_LINE_SCORE + self.standing();
             results.insert(0, Candidate { turn: self.number, text: line.text.to_string(), weight });
         }
         results

@@ -2,6 +2,7 @@
 
 mod headline;
 mod outcome;
+mod session_summary;
 mod title;
 pub mod webhook;
 
@@ -12,5 +13,6 @@ pub const ALL: &[Entry] = &[
     Entry::calling_a_model::<headline::Headline>(),
     Entry::calling_a_model::<outcome::Outcome>(),
     Entry::calling_a_model::<title::Title>(),
+    Entry::calling_a_model::<session_summary::SessionSummary>(),
     webhook::ENTRY,
 ];
