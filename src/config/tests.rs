@@ -107,3 +107,41 @@ fn a_changed_secrets_file_is_read_again_and_old_values_stay_hidden() {
     std::fs::write(&file, "the-second-value-\nthe-second-value").unwrap();
     assert_eq!(vault.current().hide("first-value the-second-value").as_str(), "[secret] [secret]");
 }
+
+/// The TOML blocks of the reference: the defaults, and then the tables that may be repeated.
+fn reference_blocks() -> Vec<&'static str> {
+    let page = include_str!("../../docs/reference/settings.md");
+    page.split("```toml\n").skip(1).map(|rest| rest.split_once("```").unwrap().0).collect()
+}
+
+#[test]
+fn the_reference_gives_every_setting_with_its_default() {
+    let mut defaults = Settings::default();
+    defaults.timing.on_startup = Some(OnStartup::Discard);
+    let mut defaults = toml::Table::try_from(defaults).unwrap();
+    defaults.remove("models");
+    defaults.remove("webhooks");
+    defaults["auth"].as_table_mut().unwrap().remove("tokens");
+    assert_eq!(reference_blocks()[0].parse::<toml::Table>().unwrap(), defaults);
+}
+
+#[test]
+fn the_reference_gives_every_key_of_a_model_a_webhook_and_a_token() {
+    let block = reference_blocks()[1];
+    let written: toml::Table = block.parse().unwrap();
+    let (settings, _) = loaded(block, &[]).unwrap();
+    let whole = toml::Table::try_from(&settings).unwrap();
+    assert_eq!(written["models"], whole["models"]);
+    assert_eq!(written["webhooks"], whole["webhooks"]);
+    assert_eq!(written["auth"]["tokens"], whole["auth"]["tokens"]);
+}
+
+#[test]
+fn the_policy_follows_the_settings() {
+    let file = format!("[timing]\nwaiting_ttl_seconds = 0\n[turn_summary]\nenabled = false\ntitles = true\n{WEBHOOK}");
+    let policy = loaded(file + "delay_seconds = 1.5\nreasons = ['Missed']", &[]).unwrap().0.policy();
+    assert_eq!([policy.running_ttl_ms, policy.waiting_ttl_ms], [Some(1_800_000), None]);
+    assert!(!policy.lines.titles && !policy.lines.has_model);
+    assert_eq!(policy.webhooks[0].delay_ms, 1500);
+    assert_eq!(policy.webhooks[0].reasons, Some(vec![crate::domain::attention::AttentionReason::Missed]));
+}

@@ -10,3 +10,5 @@ mod hooks;
 mod notes;
 mod run;
 mod support;
+mod faults;
+mod real_model;

@@ -238,3 +238,15 @@ async fn a_damaged_conversation_costs_one_call_and_holds_up_no_other(database: D
     reaches(&app, "whole", "published").await;
     assert_eq!(model.prompts().await.len(), 4);
 }
+
+#[tokio::test]
+async fn a_job_left_from_when_a_model_was_set_falls_back_to_an_excerpt() {
+    let model = Endpoint::answering(status(503)).await;
+    let mut app = TestApp::with(&model.as_model()).await;
+    app.send(ended("c1")).await;
+    jobs_are(&app, json!([{"status": "pending", "attempts": 1}])).await;
+    app.restart("").await;
+    app.move_clock(3.0);
+    app.until("/v1/conversations/c1", json!({"outcome": {"provenance": "excerpt"}})).await;
+    jobs_are(&app, json!([])).await;
+}

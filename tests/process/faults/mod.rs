@@ -1,7 +1,8 @@
 //! Clients that retry until they are acknowledged, against servers that are killed and paused, a database whose
 //! connections break or fall silent, and a model and a receiver that go away. In the end nothing may be missing.
 //!
-//! `FAULT_SEED` and `FAULT_KILLS` choose the run.
+//! `FAULT_SEED` and `FAULT_KILLS` choose the run. `TEST_POSTGRES_RESTART` may hold a shell command that restarts the
+//! database, which then takes the place of cutting its connections.
 
 mod clients;
 mod outside;
@@ -9,6 +10,7 @@ mod relay;
 mod verdict;
 
 use std::collections::BTreeMap;
+use std::process::Command;
 use std::thread;
 use std::time::Duration;
 
@@ -57,6 +59,15 @@ struct Postgres {
     database: Database,
 }
 
+impl Postgres {
+    fn cut_connections(&self) {
+        match std::env::var("TEST_POSTGRES_RESTART") {
+            Ok(restart) => assert!(Command::new("sh").args(["-c", &restart]).status().unwrap().success()),
+            Err(_) => self.database.administer(CUT_CONNECTIONS),
+        }
+    }
+}
+
 struct Cluster {
     servers: Vec<Server>,
     outside: Outside,
@@ -92,7 +103,7 @@ impl Cluster {
                 self.outside.model.ignore_for(length / 4);
                 self.outside.receiver.ignore_for(length / 4);
             }
-            (Fault::CutConnections, Some(postgres)) => postgres.database.administer(CUT_CONNECTIONS),
+            (Fault::CutConnections, Some(postgres)) => postgres.cut_connections(),
             (Fault::SilenceConnections, Some(postgres)) => postgres.relay.silence_open_connections(),
             (_, None) => return false,
         }

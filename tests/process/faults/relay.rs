@@ -28,7 +28,7 @@ impl Relay {
         let generation = relay.generation.clone();
         thread::spawn(move || {
             for client in listener.incoming().flatten() {
-                let database = TcpStream::connect(&database_address).unwrap();
+                let Ok(database) = TcpStream::connect(&database_address) else { continue };
                 pump(client.try_clone().unwrap(), database.try_clone().unwrap(), generation.clone());
                 pump(database, client, generation.clone());
             }
