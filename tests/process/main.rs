@@ -10,5 +10,4 @@ mod hooks;
 mod notes;
 mod run;
 mod support;
-mod faults;
 mod real_model;
