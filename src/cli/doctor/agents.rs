@@ -37,7 +37,7 @@ pub fn check(findings: &mut Findings) -> Result<()> {
 fn check_host(host: &Host, home: &Path, state: &Path, findings: &mut Findings) -> Result<()> {
     let fired_at = fs::metadata(recorder::fired_path(state, host)).and_then(|file| file.modified()).ok();
     let fired = match fired_at.and_then(|at| Timestamp::try_from(at).ok()) {
-        Some(at) => format!("one last fired at {}", terminal::local_time(at)),
+        Some(at) => format!("one last fired at {}", terminal::local_time(at.into())),
         None => "none has fired yet".into(),
     };
     let install = format!("`turnline hooks {} --install`", host.name);
