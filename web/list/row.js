@@ -37,10 +37,10 @@ export function rowContent(row, session, tabindex) {
     h(
       "div.heading",
       {},
-      row.unread && h("span.unread", { role: "img", "aria-label": t.unread, title: t.unread }),
       row.pinned && icon("pin", t.subsets.pinned),
       h("a.title", { ...linkToPanel(row.id), tabindex }, title),
       relative(row.updated_at),
+      row.unread && h("span.unread", { role: "img", "aria-label": t.unread, title: t.unread }),
     ),
     h("div.line", {}, statusLine(row), runningTime(row.timing)),
     row.match && h("div.line", {}, prose("span.snippet", row.match.text)),

@@ -57,7 +57,7 @@ function total(figure, items) {
   if (amounts.length === 0) return "–";
   const text = figure.show(amounts.reduce((sum, amount) => sum + amount, 0));
   const isIncomplete = figure === RUNNING && items.some((item) => item.incomplete);
-  return [text, isIncomplete && [" ", h("span.caveat", { title: t.incompleteWhy }, t.incomplete)]];
+  return [h("span", {}, text), isIncomplete && h("span.caveat", { title: t.incompleteWhy }, t.incomplete)];
 }
 
 /** @param {string} group @param {string | null} key @returns {Child} */

@@ -38,17 +38,12 @@ export class Session {
 
   /** @param {Row} row */
   mayEdit(row) {
-    return this.#isAmong(this.me.edit, row);
+    return this.me.scopes.includes("ingest") || this.mayDelete(row);
   }
 
   /** @param {Row} row */
   mayDelete(row) {
-    return this.#isAmong(this.me.delete, row);
-  }
-
-  /** @param {Me["edit"]} rows @param {Row} row */
-  #isAmong(rows, row) {
-    return rows === "all" || (rows === "own" && row.user_id === this.me.user_id);
+    return this.isAdmin || (this.me.edit && row.user_id === this.me.user_id);
   }
 
   /** A wait clears only when it is settled. @param {Row} row */

@@ -100,6 +100,7 @@ function scheduleText(schedule) {
   const seconds = schedule?.every_seconds;
   if (!seconds) return t.tasks.unscheduled;
   const [unit, length] = Object.entries(UNIT_SECONDS).find(([, length]) => seconds % length === 0) ?? ["second", 1];
+  if (seconds === length) return nameOf(t.tasks.everyOne, unit);
   const period = (seconds / length).toLocaleString(locale, { style: "unit", unit, unitDisplay: "long" });
   return fill(t.tasks.every, { period });
 }
