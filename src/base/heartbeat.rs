@@ -47,6 +47,12 @@ impl Heartbeat {
         self.beat_before_pause(Duration::ZERO);
     }
 
+    /// Makes it overdue at once.
+    #[cfg(test)]
+    pub fn miss(&self) {
+        *self.due_at.lock().unwrap() = Instant::now() - Duration::from_millis(1);
+    }
+
     /// For a loop that is about to sleep for long.
     pub fn beat_before_pause(&self, pause: Duration) {
         *self.due_at.lock().unwrap_or_else(PoisonError::into_inner) = Some(Instant::now() + pause + PATIENCE);

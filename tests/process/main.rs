@@ -9,5 +9,8 @@ mod hook;
 mod hooks;
 mod notes;
 mod run;
+mod lifecycle;
+#[cfg(target_os = "linux")]
+mod limits;
 mod support;
 mod real_model;

@@ -1,9 +1,15 @@
 //! Tests of the API, through the real router, writer and store, in this process and on a clock that they move.
 
+mod access;
 mod ag_ui;
+mod bodies;
+mod edits;
+mod events;
+mod guard;
 mod hook_replays;
 mod hooks;
 mod jobs;
+mod lists;
 mod model_summaries;
 mod personal_data;
 mod postgres_upgrade;
@@ -11,6 +17,8 @@ mod report_property;
 mod reports;
 mod retention;
 mod search;
+mod spec;
+mod stream;
 mod summaries;
 mod support;
 mod webhooks;

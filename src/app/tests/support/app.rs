@@ -32,6 +32,7 @@ tokens = [
     {name = "reader", token = "reader-token-for-tests-0123456789", scopes = ["read"]},
     {name = "writer", token = "writer-token-for-tests-0123456789", scopes = ["ingest"]},
     {name = "shop", token = "shop-token-for-tests-0123456789", scopes = ["admin"], projects = ["shop"]},
+    {name = "bank", token = "bank-token-for-tests-0123456789", scopes = ["admin"], projects = ["bank"]},
 ]
 "#;
 

@@ -2,12 +2,13 @@
 
 mod app;
 mod endpoint;
+mod examples;
 mod http;
 mod matching;
 mod stream;
 
 pub use app::{ADMIN, AUTH, START, TestApp};
 pub use endpoint::{Endpoint, says, status};
+pub use examples::Example;
 pub use http::Reply;
 pub use matching::{assert_matches, event, merged};
-pub use stream::Stream;

@@ -5,7 +5,7 @@ use std::net::TcpStream;
 
 use reqwest::Method;
 use rustix::process::{Signal, kill_process};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::{Server, Stream, event, expect, output, turnline, until};
 
@@ -14,6 +14,7 @@ fn a_start_that_fails_says_what_to_change() {
     let running = Server::start("");
     std::fs::write(running.path("notes.txt"), "Not a database, but long enough to be taken for the start of one.")
         .unwrap();
+    let down = Server::prepare("");
     let path = |name| running.path(name).to_str().unwrap().to_owned();
     for (listen, database, words) in [
         (running.address(), path("other.db"), "already in use"),
@@ -22,10 +23,10 @@ fn a_start_that_fails_says_what_to_change() {
         ("127.0.0.1:0", path("missing/turnline.db"), "cannot write in"),
         ("127.0.0.1:0", path("notes.txt"), "not a database"),
         ("127.0.0.1:0", "mysql://user:hunter2@db/x".into(), "postgres://"),
-        ("127.0.0.1:0", "postgres://user:hunter2@127.0.0.1:1/x".into(), "refused"),
+        ("127.0.0.1:0", format!("postgres://user:hunter2@{}/x", down.address()), "refused"),
     ] {
-        let (started, said) = output(turnline().args(["--listen", listen, "--database", &database]));
-        assert!(!started && said.contains(words) && !said.contains("hunter2"), "{said}");
+        let printed = output(turnline().args(["--listen", listen, "--database", &database]));
+        assert!(!printed.is_success() && printed.says(words) && !printed.says("hunter2"), "{}", printed.stderr);
     }
     let log = running.log();
     assert!([running.url.as_str(), "turnline.db", "excerpts stand in"].iter().all(|part| log.contains(part)), "{log}");
@@ -48,7 +49,8 @@ fn sigterm_finishes_the_request_in_flight_and_ends_streams() {
     until("the stop to begin", || server.log().contains("stopping").then_some(()));
     socket.write_all(body.as_bytes()).unwrap();
     assert!(std::io::read_to_string(socket).unwrap().contains("applied"));
-    assert_eq!((stream.count(), server.wait()), (0, Some(0)));
+    assert_eq!(stream.count(), 0);
+    assert_eq!(server.wait(), Some(0));
     server.launch();
     expect(&server.get("/v1/conversations/c1"), json!({"state": "finished"}));
 }
@@ -80,23 +82,14 @@ fn ignored_events_and_lost_leases_are_logged_and_counted() {
 }
 
 #[test]
-fn the_demo_fills_a_list_and_cleans_up() {
-    let server = Server::prepare("");
-    let mut demo = server.command();
-    demo.args(["demo", "--listen", server.address()])
-        .env("TMPDIR", server.path(""))
-        .stdout(std::process::Stdio::null());
-    let mut demo = demo.spawn().unwrap();
-    until("the demo to start", || server.request(Method::GET, "/readyz").send().ok());
-    for state in ["waiting", "failed", "running", "finished"] {
-        until(state, || {
-            server.get(&format!("/v1/conversations?state={state}"))["items"][0]["title"]
-                .as_str()?
-                .strip_prefix("Simulated")
-                .map(drop)
-        });
-    }
-    kill_process(rustix::process::Pid::from_child(&demo), Signal::INT).unwrap();
-    assert!(demo.wait().unwrap().success());
-    assert_eq!(server.path("").read_dir().unwrap().count(), 1, "only the settings file stays");
+fn the_readmes_example_ends_in_a_finished_row() {
+    let server = Server::start("");
+    let mut blocks = include_str!("../../README.md").split("```sh\n").filter_map(|block| block.split("```").next());
+    let example = blocks.find(|block| block.starts_with("curl")).unwrap();
+    let script = example.replace("127.0.0.1:7411", server.address()).replace("localhost:7411", server.address());
+    let printed = output(std::process::Command::new("sh").args(["-ec", &script]).env("no_proxy", "*"));
+    let row = serde_json::Deserializer::from_str(&printed.stdout).into_iter::<Value>().last().unwrap().unwrap();
+    let finished =
+        json!({"state": "finished", "outcome_status": "published", "meta": "±1 file", "timing": {"display": "15s"}});
+    expect(&row, finished);
 }
