@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::events::*;
 use super::world::World;
-use crate::domain::event::{About, Action, Event, Lease};
+use crate::domain::event::{About, Action, Body, Event, Lease, TurnEvent};
 use crate::domain::fold::Input;
 use crate::domain::totals::report::{QUARTER_MS, quarter_of};
 use crate::domain::totals::{Account, Part, RUNNING, Totals, WAITING};
@@ -55,6 +55,12 @@ fn send_in_batches(world: &mut World, rng: &mut Rng, mut events: Vec<Event>) {
     }
 }
 
+fn in_short(event: &Event) -> String {
+    let Body::Turn(TurnEvent { turn_id, attempt, action }) = &event.body else { return String::new() };
+    let action: String = format!("{action:?}").chars().take(60).collect();
+    format!("{} s: {turn_id} {attempt:?} {action}", event.at.unwrap().ms_since(second(0)) / 1000)
+}
+
 /// What people see of the conversation, as far as it is promised not to depend on order.
 fn seen(world: &World) -> Vec<String> {
     let timing = |totals: &Totals| {
@@ -87,11 +93,12 @@ fn order_repeats_and_batching_change_nothing() {
             events.push(events[rng.usize(..events.len())].clone());
         }
         rng.shuffle(&mut events);
+        let sent: Vec<String> = events.iter().map(in_short).collect();
         let mut world = World::new();
         send_in_batches(&mut world, &mut rng, events);
         assert_eq!(seen(&world).len(), expected.len(), "seed {seed}");
         for (line, expected) in seen(&world).iter().zip(&expected) {
-            assert_eq!(line, expected, "seed {seed}");
+            assert_eq!(line, expected, "seed {seed} sent {sent:#?}");
         }
     }
 }
