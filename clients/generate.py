@@ -140,7 +140,9 @@ def item_records(events: dict[str, Schema]) -> dict[str, Schema]:
 
 
 def comment(schema: Schema) -> list[str]:
-    return textwrap.wrap(schema.get("description") or "", 108)
+    """An optional reference has its description beside the reference, one level down."""
+    descriptions = [part["description"] for part in [schema, *schema.get("oneOf", [])] if "description" in part]
+    return textwrap.wrap(descriptions[0], 108) if descriptions else []
 
 
 def python(records: dict[str, Schema], event_names: list[str]) -> str:

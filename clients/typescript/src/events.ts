@@ -1,363 +1,473 @@
 /** The events that turnline takes. Generated from openapi.yaml by `python clients/generate.py`; do not edit. */
 
 export interface Wait {
-  /** Its kind. */
   kind: "question" | "approval" | "review";
-  /** Waits of one kind with no id count as one. */
-  wait_id?: string | number | null | undefined;
-  /** Pins the row's line. */
+  wait_id?: string | null | undefined;
   text?: string | null | undefined;
 }
 
 export interface ToolCall {
   /** The tool. */
   name?: string | null | undefined;
+  /** The file that it works on. */
+  path?: string | null | undefined;
+  /** What the call does, in a few words. */
+  description?: string | null | undefined;
   /** The call needs approval. */
   gated?: boolean | null | undefined;
-  /** The first gated call's is the headline of a round with no narration. */
+  /** Why a gated call is wanted. The first one is preferred as the headline. */
   reason?: string | null | undefined;
 }
 
 export interface LeaseStarted {
-  /** The event's type. */
   type: "lease.started";
-  /** Created on first use. */
-  conversation_id: string | number;
-  /** A rerun is a new turn. */
-  turn_id: string | number;
-  /** How it begins. */
+  /** The conversation, which is created on first use. */
+  conversation_id: string;
+  /** The turn: one request and its reply. */
+  turn_id: string;
+  /** How it begins; by default running. */
   state?: "running" | "queued" | "paused" | null | undefined;
-  /** Only a reply has a clock and shows on the row. */
+  /** Only a reply, the default, has a clock and shows on the row. */
   kind?: "reply" | "maintenance" | "subagent" | null | undefined;
-  /** web (the default), hook; unattended: scheduled, trigger, goal_tick, pr_review; quiet: cli, tui, messaging,
-   * shadow. Any other word is kept and acts like web. */
+  /** Where the turn comes from: web (the default) or hook; the unattended scheduled, trigger, goal_tick or
+   * pr_review; or the quiet cli, tui, messaging or shadow. Any other word is kept and acts like web. */
   origin?: string | null | undefined;
   /** What the person asked. */
   request?: string | null | undefined;
-  /** The first to arrive stays with the conversation. */
-  project_id?: string | number | null | undefined;
-  /** The first to arrive stays with the conversation. */
-  user_id?: string | number | null | undefined;
+  /** The conversation's project. The first to arrive stays. */
+  project_id?: string | null | undefined;
+  /** The conversation's user. The first to arrive stays. */
+  user_id?: string | null | undefined;
   /** Groups turns within a total. */
-  task_id?: string | number | null | undefined;
-  /** What relative paths are relative to. */
+  task_id?: string | null | undefined;
+  /** The folder that relative paths start from. */
   cwd?: string | null | undefined;
-  /** Replaces `running_ttl_seconds` for this turn; 0 turns expiry off. */
+  /** How long the running turn may be silent before it counts as lost. 0 means for ever. */
   ttl_seconds?: number | null | undefined;
-  /** When it happened. Without it, the time of receipt. */
+  /** Which try at the turn this is, from 1. A higher attempt takes the turn over. */
+  attempt?: number | null | undefined;
+  /** A subagent's role. Its work goes under its parent's turn, and its lease events are ignored. */
+  agent?: string | null | undefined;
+  /** When it happened; by default the time of receipt. Dated events may arrive late, out of order and twice. */
   at?: string | number | null | undefined;
-  /** A repeat within the conversation is ignored. */
-  event_id?: string | number | null | undefined;
+  /** A second event with this id in the conversation is ignored. `usage.recorded` needs one. */
+  event_id?: string | null | undefined;
 }
 
 export interface LeasePaused {
-  /** The event's type. */
   type: "lease.paused";
-  /** Created on first use. */
-  conversation_id: string | number;
-  /** A rerun is a new turn. */
-  turn_id: string | number;
-  /** Why. */
+  /** The conversation, which is created on first use. */
+  conversation_id: string;
+  /** The turn: one request and its reply. */
+  turn_id: string;
+  /** Why the clock stops; by default paused. */
   state?: "paused" | "queued" | null | undefined;
-  /** When it happened. Without it, the time of receipt. */
+  /** Which try at the turn this is, from 1. A higher attempt takes the turn over. */
+  attempt?: number | null | undefined;
+  /** A subagent's role. Its work goes under its parent's turn, and its lease events are ignored. */
+  agent?: string | null | undefined;
+  /** When it happened; by default the time of receipt. Dated events may arrive late, out of order and twice. */
   at?: string | number | null | undefined;
-  /** A repeat within the conversation is ignored. */
-  event_id?: string | number | null | undefined;
+  /** A second event with this id in the conversation is ignored. `usage.recorded` needs one. */
+  event_id?: string | null | undefined;
 }
 
 export interface LeaseResumed {
-  /** The event's type. */
   type: "lease.resumed";
-  /** Created on first use. */
-  conversation_id: string | number;
-  /** A rerun is a new turn. */
-  turn_id: string | number;
-  /** When it happened. Without it, the time of receipt. */
+  /** The conversation, which is created on first use. */
+  conversation_id: string;
+  /** The turn: one request and its reply. */
+  turn_id: string;
+  /** Which try at the turn this is, from 1. A higher attempt takes the turn over. */
+  attempt?: number | null | undefined;
+  /** A subagent's role. Its work goes under its parent's turn, and its lease events are ignored. */
+  agent?: string | null | undefined;
+  /** When it happened; by default the time of receipt. Dated events may arrive late, out of order and twice. */
   at?: string | number | null | undefined;
-  /** A repeat within the conversation is ignored. */
-  event_id?: string | number | null | undefined;
+  /** A second event with this id in the conversation is ignored. `usage.recorded` needs one. */
+  event_id?: string | null | undefined;
 }
 
 export interface LeaseRenewed {
-  /** The event's type. */
   type: "lease.renewed";
-  /** Created on first use. */
-  conversation_id: string | number;
-  /** A rerun is a new turn. */
-  turn_id: string | number;
-  /** When it happened. Without it, the time of receipt. */
+  /** The conversation, which is created on first use. */
+  conversation_id: string;
+  /** The turn: one request and its reply. */
+  turn_id: string;
+  /** Which try at the turn this is, from 1. A higher attempt takes the turn over. */
+  attempt?: number | null | undefined;
+  /** A subagent's role. Its work goes under its parent's turn, and its lease events are ignored. */
+  agent?: string | null | undefined;
+  /** When it happened; by default the time of receipt. Dated events may arrive late, out of order and twice. */
   at?: string | number | null | undefined;
-  /** A repeat within the conversation is ignored. */
-  event_id?: string | number | null | undefined;
+  /** A second event with this id in the conversation is ignored. `usage.recorded` needs one. */
+  event_id?: string | null | undefined;
 }
 
 export interface LeaseRecovered {
-  /** The event's type. */
   type: "lease.recovered";
-  /** Created on first use. */
-  conversation_id: string | number;
-  /** A rerun is a new turn. */
-  turn_id: string | number;
-  /** Replaces the open waits. */
+  /** The conversation, which is created on first use. */
+  conversation_id: string;
+  /** The turn: one request and its reply. */
+  turn_id: string;
+  /** Replaces the open waits. Each has a `kind`, and may have a `wait_id` and a `text`. */
   waits?: Array<Wait> | null | undefined;
-  /** When it happened. Without it, the time of receipt. */
+  /** Which try at the turn this is, from 1. A higher attempt takes the turn over. */
+  attempt?: number | null | undefined;
+  /** A subagent's role. Its work goes under its parent's turn, and its lease events are ignored. */
+  agent?: string | null | undefined;
+  /** When it happened; by default the time of receipt. Dated events may arrive late, out of order and twice. */
   at?: string | number | null | undefined;
-  /** A repeat within the conversation is ignored. */
-  event_id?: string | number | null | undefined;
+  /** A second event with this id in the conversation is ignored. `usage.recorded` needs one. */
+  event_id?: string | null | undefined;
 }
 
 export interface LeaseEnded {
-  /** The event's type. */
   type: "lease.ended";
-  /** Created on first use. */
-  conversation_id: string | number;
-  /** A rerun is a new turn. */
-  turn_id: string | number;
-  /** How it ended. */
+  /** The conversation, which is created on first use. */
+  conversation_id: string;
+  /** The turn: one request and its reply. */
+  turn_id: string;
+  /** How it ended; by default finished. */
   state?: "finished" | "failed" | "cancelled" | "interrupted" | null | undefined;
-  /** The reply, from which the outcome is written. */
+  /** The reply, from which the outcome line is made. */
   answer?: string | null | undefined;
   /** The handler's own outcome line, which saves the model call. */
   result?: string | null | undefined;
-  /** Kept on the turn. */
+  /** What went wrong. A failed row with no outcome shows its first line. */
   error?: string | null | undefined;
-  /** The host answered without the agent, so there is no outcome. */
+  /** The host answered without the agent, so there is no outcome line. */
   short_circuited?: boolean | null | undefined;
-  /** Vouches for the whole turn, so one call can report a run. */
+  /** When it began. By giving it the host vouches for the whole turn, so one event can report a run. */
   started_at?: string | number | null | undefined;
-  /** Only a reply has a clock and shows on the row. */
+  /** The exit code of a command. */
+  exit_code?: number | null | undefined;
+  /** The end of a command's output. The last 64 KiB are kept. */
+  output_tail?: string | null | undefined;
+  /** The turn was cancelled, but not by a person, so its row gets the attention `interrupted`. */
+  needs_attention?: boolean | null | undefined;
+  /** Only a reply, the default, has a clock and shows on the row. */
   kind?: "reply" | "maintenance" | "subagent" | null | undefined;
-  /** web (the default), hook; unattended: scheduled, trigger, goal_tick, pr_review; quiet: cli, tui, messaging,
-   * shadow. Any other word is kept and acts like web. */
+  /** Where the turn comes from: web (the default) or hook; the unattended scheduled, trigger, goal_tick or
+   * pr_review; or the quiet cli, tui, messaging or shadow. Any other word is kept and acts like web. */
   origin?: string | null | undefined;
   /** What the person asked. */
   request?: string | null | undefined;
-  /** The first to arrive stays with the conversation. */
-  project_id?: string | number | null | undefined;
-  /** The first to arrive stays with the conversation. */
-  user_id?: string | number | null | undefined;
+  /** The conversation's project. The first to arrive stays. */
+  project_id?: string | null | undefined;
+  /** The conversation's user. The first to arrive stays. */
+  user_id?: string | null | undefined;
   /** Groups turns within a total. */
-  task_id?: string | number | null | undefined;
-  /** What relative paths are relative to. */
+  task_id?: string | null | undefined;
+  /** The folder that relative paths start from. */
   cwd?: string | null | undefined;
-  /** Replaces `running_ttl_seconds` for this turn; 0 turns expiry off. */
+  /** How long the running turn may be silent before it counts as lost. 0 means for ever. */
   ttl_seconds?: number | null | undefined;
-  /** When it happened. Without it, the time of receipt. */
+  /** Which try at the turn this is, from 1. A higher attempt takes the turn over. */
+  attempt?: number | null | undefined;
+  /** A subagent's role. Its work goes under its parent's turn, and its lease events are ignored. */
+  agent?: string | null | undefined;
+  /** When it happened; by default the time of receipt. Dated events may arrive late, out of order and twice. */
   at?: string | number | null | undefined;
-  /** A repeat within the conversation is ignored. */
-  event_id?: string | number | null | undefined;
+  /** A second event with this id in the conversation is ignored. `usage.recorded` needs one. */
+  event_id?: string | null | undefined;
 }
 
 export interface QuestionAsked {
-  /** The event's type. */
   type: "question.asked";
-  /** Created on first use. */
-  conversation_id: string | number;
-  /** A rerun is a new turn. */
-  turn_id: string | number;
-  /** Waits of one kind with no id count as one. */
-  wait_id?: string | number | null | undefined;
-  /** Pins the row's line. */
+  /** The conversation, which is created on first use. */
+  conversation_id: string;
+  /** The turn: one request and its reply. */
+  turn_id: string;
+  /** Tells waits of one kind apart. Those with no id count as one. */
+  wait_id?: string | null | undefined;
+  /** What the person is asked. It is the row's line while the wait is open. */
   text?: string | null | undefined;
-  /** When it happened. Without it, the time of receipt. */
+  /** Which try at the turn this is, from 1. A higher attempt takes the turn over. */
+  attempt?: number | null | undefined;
+  /** A subagent's role. Its work goes under its parent's turn, and its lease events are ignored. */
+  agent?: string | null | undefined;
+  /** When it happened; by default the time of receipt. Dated events may arrive late, out of order and twice. */
   at?: string | number | null | undefined;
-  /** A repeat within the conversation is ignored. */
-  event_id?: string | number | null | undefined;
+  /** A second event with this id in the conversation is ignored. `usage.recorded` needs one. */
+  event_id?: string | null | undefined;
 }
 
 export interface ApprovalRequested {
-  /** The event's type. */
   type: "approval.requested";
-  /** Created on first use. */
-  conversation_id: string | number;
-  /** A rerun is a new turn. */
-  turn_id: string | number;
-  /** Waits of one kind with no id count as one. */
-  wait_id?: string | number | null | undefined;
-  /** Pins the row's line. */
+  /** The conversation, which is created on first use. */
+  conversation_id: string;
+  /** The turn: one request and its reply. */
+  turn_id: string;
+  /** Tells waits of one kind apart. Those with no id count as one. */
+  wait_id?: string | null | undefined;
+  /** What the person is asked. It is the row's line while the wait is open. */
   text?: string | null | undefined;
-  /** When it happened. Without it, the time of receipt. */
+  /** Which try at the turn this is, from 1. A higher attempt takes the turn over. */
+  attempt?: number | null | undefined;
+  /** A subagent's role. Its work goes under its parent's turn, and its lease events are ignored. */
+  agent?: string | null | undefined;
+  /** When it happened; by default the time of receipt. Dated events may arrive late, out of order and twice. */
   at?: string | number | null | undefined;
-  /** A repeat within the conversation is ignored. */
-  event_id?: string | number | null | undefined;
+  /** A second event with this id in the conversation is ignored. `usage.recorded` needs one. */
+  event_id?: string | null | undefined;
 }
 
 export interface ReviewRequested {
-  /** The event's type. */
   type: "review.requested";
-  /** Created on first use. */
-  conversation_id: string | number;
-  /** A rerun is a new turn. */
-  turn_id: string | number;
-  /** Waits of one kind with no id count as one. */
-  wait_id?: string | number | null | undefined;
-  /** Pins the row's line. */
+  /** The conversation, which is created on first use. */
+  conversation_id: string;
+  /** The turn: one request and its reply. */
+  turn_id: string;
+  /** Tells waits of one kind apart. Those with no id count as one. */
+  wait_id?: string | null | undefined;
+  /** What the person is asked. It is the row's line while the wait is open. */
   text?: string | null | undefined;
-  /** When it happened. Without it, the time of receipt. */
+  /** Which try at the turn this is, from 1. A higher attempt takes the turn over. */
+  attempt?: number | null | undefined;
+  /** A subagent's role. Its work goes under its parent's turn, and its lease events are ignored. */
+  agent?: string | null | undefined;
+  /** When it happened; by default the time of receipt. Dated events may arrive late, out of order and twice. */
   at?: string | number | null | undefined;
-  /** A repeat within the conversation is ignored. */
-  event_id?: string | number | null | undefined;
+  /** A second event with this id in the conversation is ignored. `usage.recorded` needs one. */
+  event_id?: string | null | undefined;
 }
 
 export interface QuestionResolved {
-  /** The event's type. */
   type: "question.resolved";
-  /** Created on first use. */
-  conversation_id: string | number;
-  /** A rerun is a new turn. */
-  turn_id: string | number;
+  /** The conversation, which is created on first use. */
+  conversation_id: string;
+  /** The turn: one request and its reply. */
+  turn_id: string;
   /** Without it, every wait of this kind closes. */
-  wait_id?: string | number | null | undefined;
-  /** When it happened. Without it, the time of receipt. */
+  wait_id?: string | null | undefined;
+  /** Which try at the turn this is, from 1. A higher attempt takes the turn over. */
+  attempt?: number | null | undefined;
+  /** A subagent's role. Its work goes under its parent's turn, and its lease events are ignored. */
+  agent?: string | null | undefined;
+  /** When it happened; by default the time of receipt. Dated events may arrive late, out of order and twice. */
   at?: string | number | null | undefined;
-  /** A repeat within the conversation is ignored. */
-  event_id?: string | number | null | undefined;
+  /** A second event with this id in the conversation is ignored. `usage.recorded` needs one. */
+  event_id?: string | null | undefined;
 }
 
 export interface ApprovalResolved {
-  /** The event's type. */
   type: "approval.resolved";
-  /** Created on first use. */
-  conversation_id: string | number;
-  /** A rerun is a new turn. */
-  turn_id: string | number;
+  /** The conversation, which is created on first use. */
+  conversation_id: string;
+  /** The turn: one request and its reply. */
+  turn_id: string;
   /** Without it, every wait of this kind closes. */
-  wait_id?: string | number | null | undefined;
-  /** When it happened. Without it, the time of receipt. */
+  wait_id?: string | null | undefined;
+  /** Which try at the turn this is, from 1. A higher attempt takes the turn over. */
+  attempt?: number | null | undefined;
+  /** A subagent's role. Its work goes under its parent's turn, and its lease events are ignored. */
+  agent?: string | null | undefined;
+  /** When it happened; by default the time of receipt. Dated events may arrive late, out of order and twice. */
   at?: string | number | null | undefined;
-  /** A repeat within the conversation is ignored. */
-  event_id?: string | number | null | undefined;
+  /** A second event with this id in the conversation is ignored. `usage.recorded` needs one. */
+  event_id?: string | null | undefined;
 }
 
 export interface ReviewResolved {
-  /** The event's type. */
   type: "review.resolved";
-  /** Created on first use. */
-  conversation_id: string | number;
-  /** A rerun is a new turn. */
-  turn_id: string | number;
+  /** The conversation, which is created on first use. */
+  conversation_id: string;
+  /** The turn: one request and its reply. */
+  turn_id: string;
   /** Without it, every wait of this kind closes. */
-  wait_id?: string | number | null | undefined;
-  /** When it happened. Without it, the time of receipt. */
+  wait_id?: string | null | undefined;
+  /** Which try at the turn this is, from 1. A higher attempt takes the turn over. */
+  attempt?: number | null | undefined;
+  /** A subagent's role. Its work goes under its parent's turn, and its lease events are ignored. */
+  agent?: string | null | undefined;
+  /** When it happened; by default the time of receipt. Dated events may arrive late, out of order and twice. */
   at?: string | number | null | undefined;
-  /** A repeat within the conversation is ignored. */
-  event_id?: string | number | null | undefined;
+  /** A second event with this id in the conversation is ignored. `usage.recorded` needs one. */
+  event_id?: string | null | undefined;
 }
 
 export interface Round {
-  /** The event's type. */
   type: "round";
-  /** Created on first use. */
-  conversation_id: string | number;
-  /** A rerun is a new turn. */
-  turn_id: string | number;
-  /** The headline. Over 80 characters, the model rewrites it. */
+  /** The conversation, which is created on first use. */
+  conversation_id: string;
+  /** The turn: one request and its reply. */
+  turn_id: string;
+  /** What the agent said before its calls. The headline is made from it. */
   narration?: string | null | undefined;
-  /** A subagent's role. Its work is reported under its parent's turn. */
-  agent?: string | null | undefined;
-  /** With an empty list the round is ignored. */
+  /** The calls, each with any of `name`, `path`, `description`, `gated` and `reason`. With an empty list, the
+   * round is ignored. */
   tool_calls?: Array<ToolCall> | null | undefined;
-  /** When it happened. Without it, the time of receipt. */
+  /** Which try at the turn this is, from 1. A higher attempt takes the turn over. */
+  attempt?: number | null | undefined;
+  /** A subagent's role. Its work goes under its parent's turn, and its lease events are ignored. */
+  agent?: string | null | undefined;
+  /** When it happened; by default the time of receipt. Dated events may arrive late, out of order and twice. */
   at?: string | number | null | undefined;
-  /** A repeat within the conversation is ignored. */
-  event_id?: string | number | null | undefined;
+  /** A second event with this id in the conversation is ignored. `usage.recorded` needs one. */
+  event_id?: string | null | undefined;
 }
 
 export interface ToolFinished {
-  /** The event's type. */
   type: "tool.finished";
-  /** Created on first use. */
-  conversation_id: string | number;
-  /** A rerun is a new turn. */
-  turn_id: string | number;
-  /** write_file and replace_in_file are writes. */
+  /** The conversation, which is created on first use. */
+  conversation_id: string;
+  /** The turn: one request and its reply. */
+  turn_id: string;
+  /** The tool. `write_file` and `replace_in_file` are writes. */
   tool: string;
-  /** Only a successful write counts. */
+  /** Whether it succeeded; by default true. Only a successful write counts. */
   ok?: boolean | null | undefined;
   /** The file that it wrote. */
   path?: string | null | undefined;
   /** Makes any tool a write. */
   is_write?: boolean | null | undefined;
-  /** A subagent's role. Its work is reported under its parent's turn. */
+  /** Which try at the turn this is, from 1. A higher attempt takes the turn over. */
+  attempt?: number | null | undefined;
+  /** A subagent's role. Its work goes under its parent's turn, and its lease events are ignored. */
   agent?: string | null | undefined;
-  /** When it happened. Without it, the time of receipt. */
+  /** When it happened; by default the time of receipt. Dated events may arrive late, out of order and twice. */
   at?: string | number | null | undefined;
-  /** A repeat within the conversation is ignored. */
-  event_id?: string | number | null | undefined;
+  /** A second event with this id in the conversation is ignored. `usage.recorded` needs one. */
+  event_id?: string | null | undefined;
 }
 
-export interface MessageSaved {
-  /** The event's type. */
-  type: "message.saved";
-  /** Created on first use. */
-  conversation_id: string | number;
-  /** Saving an id again replaces the message. */
-  message_id: string | number;
-  /** A whole assistant message can be the turn's reply. */
-  role: string;
-  /** Any JSON. */
-  content?: unknown;
-  /** Any JSON. */
-  metadata?: unknown;
-  /** More is to come. */
-  streaming?: boolean | null | undefined;
-  /** Without it, the newest turn. */
-  turn_id?: string | number | null | undefined;
-  /** When it happened. Without it, the time of receipt. */
-  at?: string | number | null | undefined;
-  /** A repeat within the conversation is ignored. */
-  event_id?: string | number | null | undefined;
-}
-
-export interface ConversationUpdated {
-  /** The event's type. */
-  type: "conversation.updated";
-  /** Created on first use. */
-  conversation_id: string | number;
-  /** An empty string clears it. */
-  title?: string | null | undefined;
-  /** Moves the conversation and its time. An empty string clears it. */
+export interface TurnMetadata {
+  type: "turn.metadata";
+  /** The conversation, which is created on first use. */
+  conversation_id: string;
+  /** The turn: one request and its reply. */
+  turn_id: string;
+  kind: unknown;
+  /** The line of an activity or an outcome, which both need one. It is shown as it is. */
+  text?: string | null | undefined;
+  /** Where an activity came from; by default narration. An outcome's is always workflow. */
+  provenance?: "narration" | "tool" | "workflow" | "model" | "excerpt" | "wait" | null | undefined;
+  /** Holds an activity in place until the next one or the end. */
+  pinned?: boolean | null | undefined;
+  /** Whole numbers by name, for the kind facts. `files_changed` replaces the counted figure. */
+  facts?: Record<string, number> | null | undefined;
+  /** Where the turn comes from: web (the default) or hook; the unattended scheduled, trigger, goal_tick or
+   * pr_review; or the quiet cli, tui, messaging or shadow. Any other word is kept and acts like web. */
+  origin?: string | null | undefined;
+  /** What the person asked. */
+  request?: string | null | undefined;
+  /** The conversation's project. The first to arrive stays. */
   project_id?: string | null | undefined;
-  /** An empty string clears it. */
+  /** The conversation's user. The first to arrive stays. */
   user_id?: string | null | undefined;
-  /** Hides it from the default list. */
-  archived?: boolean | null | undefined;
-  /** It has turns from before timing began, so its total is incomplete. */
-  untimed_history?: boolean | null | undefined;
-  /** When it happened. Without it, the time of receipt. */
+  /** Groups turns within a total. */
+  task_id?: string | null | undefined;
+  /** The folder that relative paths start from. */
+  cwd?: string | null | undefined;
+  /** How long the running turn may be silent before it counts as lost. 0 means for ever. */
+  ttl_seconds?: number | null | undefined;
+  /** Which try at the turn this is, from 1. A higher attempt takes the turn over. */
+  attempt?: number | null | undefined;
+  /** A subagent's role. Its work goes under its parent's turn, and its lease events are ignored. */
+  agent?: string | null | undefined;
+  /** When it happened; by default the time of receipt. Dated events may arrive late, out of order and twice. */
   at?: string | number | null | undefined;
-  /** A repeat within the conversation is ignored. */
-  event_id?: string | number | null | undefined;
-}
-
-export interface SessionEnded {
-  /** The event's type. */
-  type: "session.ended";
-  /** Created on first use. */
-  conversation_id: string | number;
-  /** Accepted and not kept. */
-  reason?: string | null | undefined;
-  /** When it happened. Without it, the time of receipt. */
-  at?: string | number | null | undefined;
-  /** A repeat within the conversation is ignored. */
-  event_id?: string | number | null | undefined;
+  /** A second event with this id in the conversation is ignored. `usage.recorded` needs one. */
+  event_id?: string | null | undefined;
 }
 
 export interface UsageRecorded {
   type: "usage.recorded";
-  /** Created on first use. */
-  conversation_id: string | number;
-  /** A rerun is a new turn. */
-  turn_id: string | number;
-  /** When it happened. Without it, the time of receipt. */
-  at?: string | number | null | undefined;
-  /** A repeat within the conversation is ignored. */
-  event_id?: string | number | null | undefined;
+  /** The conversation, which is created on first use. */
+  conversation_id: string;
+  /** The turn: one request and its reply. */
+  turn_id: string;
+  /** A second event with this id in the conversation is ignored. `usage.recorded` needs one. */
+  event_id: string;
+  /** Tokens sent to the model. */
   input_tokens?: number | null | undefined;
+  /** Tokens that the model wrote. */
   output_tokens?: number | null | undefined;
+  /** Tokens read from the provider's cache. */
   cached_tokens?: number | null | undefined;
+  /** What it cost in US dollars, kept to nine decimal places. */
   cost_usd?: number | null | undefined;
+  /** The model's name. */
   model?: string | null | undefined;
+  /** Which try at the turn this is, from 1. A higher attempt takes the turn over. */
+  attempt?: number | null | undefined;
+  /** A subagent's role. Its work goes under its parent's turn, and its lease events are ignored. */
+  agent?: string | null | undefined;
+  /** When it happened; by default the time of receipt. Dated events may arrive late, out of order and twice. */
+  at?: string | number | null | undefined;
+}
+
+export interface MessageSaved {
+  type: "message.saved";
+  /** The conversation, which is created on first use. */
+  conversation_id: string;
+  /** Saving an id again replaces the message. */
+  message_id: string;
+  /** Who wrote it. A whole message of the role assistant can be the turn's reply. */
+  role: string;
+  /** The turn that a message belongs to; by default the newest. Other events ignore it. */
+  turn_id?: string | null | undefined;
+  /** The body, which is kept as it was sent. */
+  content?: unknown;
+  /** The host's own data about the message. */
+  metadata?: unknown;
+  /** More of it is to come. */
+  streaming?: boolean | null | undefined;
+  /** Which try at the turn this is, from 1. A higher attempt takes the turn over. */
+  attempt?: number | null | undefined;
+  /** A subagent's role. Its work goes under its parent's turn, and its lease events are ignored. */
+  agent?: string | null | undefined;
+  /** When it happened; by default the time of receipt. Dated events may arrive late, out of order and twice. */
+  at?: string | number | null | undefined;
+  /** A second event with this id in the conversation is ignored. `usage.recorded` needs one. */
+  event_id?: string | null | undefined;
+}
+
+export interface ConversationUpdated {
+  type: "conversation.updated";
+  /** The conversation, which is created on first use. */
+  conversation_id: string;
+  /** The turn that a message belongs to; by default the newest. Other events ignore it. */
+  turn_id?: string | null | undefined;
+  /** The row's name. An empty string clears it. */
+  title?: string | null | undefined;
+  /** Hides the row from the default list. */
+  archived?: boolean | null | undefined;
+  /** Marks the row, for the filter `pinned`. */
+  pinned?: boolean | null | undefined;
+  /** Replaces the tags: up to 20, of up to 100 characters each. */
+  tags?: Array<string> | null | undefined;
+  /** The host's own data, up to 4 KiB. It is merged by key, and null removes a key. */
+  metadata?: Record<string, unknown> | null | undefined;
+  /** An http or https link back to the host. An empty string clears it. */
+  url?: string | null | undefined;
+  /** Clears the row's attention, unless it is for an open wait. */
+  acknowledge?: boolean | null | undefined;
+  /** Moves the conversation and its time to this project. An empty string clears it. */
+  project_id?: string | null | undefined;
+  /** Gives the conversation to this user. An empty string clears it. */
+  user_id?: string | null | undefined;
+  /** The conversation has turns from before timing began, so its total is incomplete. */
+  untimed_history?: boolean | null | undefined;
+  /** When it happened; by default the time of receipt. Dated events may arrive late, out of order and twice. */
+  at?: string | number | null | undefined;
+  /** A second event with this id in the conversation is ignored. `usage.recorded` needs one. */
+  event_id?: string | null | undefined;
+}
+
+export interface SessionEnded {
+  type: "session.ended";
+  /** The conversation, which is created on first use. */
+  conversation_id: string;
+  /** The turn that a message belongs to; by default the newest. Other events ignore it. */
+  turn_id?: string | null | undefined;
+  /** Why it ended. It is accepted and not kept. */
+  reason?: string | null | undefined;
+  /** When it happened; by default the time of receipt. Dated events may arrive late, out of order and twice. */
+  at?: string | number | null | undefined;
+  /** A second event with this id in the conversation is ignored. `usage.recorded` needs one. */
+  event_id?: string | null | undefined;
 }
 
 export type Event =
@@ -375,7 +485,8 @@ export type Event =
   | ReviewResolved
   | Round
   | ToolFinished
+  | TurnMetadata
+  | UsageRecorded
   | MessageSaved
   | ConversationUpdated
-  | SessionEnded
-  | UsageRecorded;
+  | SessionEnded;
