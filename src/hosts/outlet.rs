@@ -99,8 +99,9 @@ impl<'a> Outlet<'a> {
         self.events.len()
     }
 
+    /// Whether it was stored before this translation, or a turn was started by it.
     pub fn has_conversation(&self) -> bool {
-        self.stored.is_some()
+        self.stored.is_some() || !self.started.is_empty()
     }
 
     pub fn stored_metadata(&self) -> Option<&Map<String, Value>> {

@@ -63,8 +63,7 @@ impl Session {
         self.turns.take(Step { hook: &report.hook, at, is_watched: report.is_watched, secrets }, outlet);
 
         // An update would begin a deleted conversation afresh, and only a prompt may do that.
-        let is_prompt = matches!(report.hook.event, HookEvent::Prompt { .. });
-        if !self.turns.has_any() || !is_prompt && !outlet.has_conversation() {
+        if !outlet.has_conversation() {
             return;
         }
         if let HookEvent::Title { text } = &report.hook.event

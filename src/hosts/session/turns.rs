@@ -54,10 +54,6 @@ struct Subagent {
 }
 
 impl Turns {
-    pub fn has_any(&self) -> bool {
-        self.current.is_some()
-    }
-
     /// Returns whether a turn was open.
     pub fn lose_the_silence(&mut self, outlet: &mut Outlet) -> bool {
         let Some(turn) = self.open_turn() else { return false };
