@@ -130,6 +130,7 @@ async fn a_failed_job_comes_back_after_a_restart_unless_it_no_longer_matters() {
     app.move_clock(60.0);
     jobs_are(&app, json!([{"conversation_id": "hopeless", "attempts": 1}])).await;
     assert_eq!(app.row("wanted").await["subtitle"], LINE);
+    assert_eq!(app.get("/v1/conversations/overtaken/turns/t1").await["outcome_status"], "stale");
     assert_eq!(model.prompts().await.len(), 4);
 }
 

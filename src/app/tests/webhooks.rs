@@ -55,7 +55,7 @@ async fn a_retry_keeps_its_id_and_its_place_and_holds_up_no_other_conversation(d
     app.send(json!([answers("c1"), asks("c2")])).await;
     app.until("/v1/jobs", json!({"items": [{"conversation_id": "c1"}, {"conversation_id": "c1"}]})).await;
 
-    app.restart(&receiver.as_webhook("team")).await;
+    app.restart(&format!("timing.on_startup = 'keep'{}", receiver.as_webhook("team"))).await;
     app.move_clock(3.0);
     let order = ["attention.opened c1", "attention.opened c2", "attention.opened c1", "attention.cleared c1"];
     assert_eq!(told(&app, &receiver).await, order);

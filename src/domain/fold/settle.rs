@@ -141,7 +141,8 @@ fn settle_lines(turn: &mut Turn, is_stale: bool, context: Context) -> bool {
 
 fn note_standing(ledger: &mut Ledger, turn: &Turn, context: Context) {
     if ledger.newest_turn_id() == Some(&turn.id) {
-        ledger.newest_has_job = turn.lines.rewrite.is_some() || turn.outcome.is_pending();
+        let may_resume = turn.outcome.failed_job().is_some_and(|failure| failure.is_passing);
+        ledger.newest_has_job = turn.lines.rewrite.is_some() || turn.outcome.is_pending() || may_resume;
         ledger.is_watched = !context.policy.lines.is_quiet(turn.origin()) && !is_unattended(turn.origin());
     }
     if turn.summary_id.is_none() && !turn.is_missed {

@@ -246,7 +246,10 @@ impl Outcome {
             _ => {}
         }
         let Some(reply) = &self.reply else { return OutcomeStatus::NoAnswer };
-        if let Some(failure) = &self.failure {
+        // A job that failed for a passing cause is still on its way, so a newer turn calls it off like a pending one.
+        if let Some(failure) = &self.failure
+            && !(failure.is_passing && situation.is_stale)
+        {
             return failure.status;
         }
         if situation.is_stale && !situation.is_imported && !was_excerpted {
