@@ -50,7 +50,7 @@ impl Heartbeat {
     /// Makes it overdue at once.
     #[cfg(test)]
     pub fn miss(&self) {
-        *self.due_at.lock().unwrap() = Instant::now() - Duration::from_millis(1);
+        *self.due_at.lock().unwrap() = Some(Instant::now() - Duration::from_millis(1));
     }
 
     /// For a loop that is about to sleep for long.
