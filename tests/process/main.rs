@@ -7,10 +7,10 @@ mod faults;
 mod formats;
 mod hook;
 mod hooks;
-mod notes;
-mod run;
 mod lifecycle;
 #[cfg(target_os = "linux")]
 mod limits;
-mod support;
+mod notes;
 mod real_model;
+mod run;
+mod support;

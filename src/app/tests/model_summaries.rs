@@ -68,7 +68,7 @@ async fn a_long_session_is_read_in_stretches_and_none_twice(database: Database) 
     assert_eq!([join.matches("an early part").count(), join.matches("a late part").count()], [3, 4]);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn prompts_are_bounded_in_bytes_in_any_script() {
     let long = "导出文件缺少增值税行。".repeat(400);
     let wordy = json!({"request": long, "investigated": long, "learned": long, "completed": format!("好{long}")});

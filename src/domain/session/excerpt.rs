@@ -1,8 +1,9 @@
 //! A session's notes without a model. They quote the turns, and add nothing but counts and states.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
-use super::choice::{Candidate, choose};
+use super::choice::{Candidate, choose, stems};
 use super::material::{Material, TurnMaterial};
 use super::notes::{Field, NO_WORK, NOTE_CHARS_MAX, Notes};
 use crate::base::named::Named;
@@ -17,7 +18,7 @@ use crate::domain::words::{excerpt, markdown};
 const REQUESTS_MAX: usize = 7;
 const STEPS_MAX: usize = 4;
 const FINDINGS_MAX: usize = 5;
-const RESULTS_MAX: usize = 10;
+const RESULTS_MAX: usize = 12;
 const NEXT_STEPS_MAX: usize = 8;
 const ERRORS_MAX: usize = 2;
 const QUOTE_CHARS_MAX: usize = 190;
@@ -35,14 +36,35 @@ struct ReadTurn<'a> {
     sentences: Vec<Sentence>,
     /// It is the last turn with a reply, so it tells where the work stands.
     is_last: bool,
+    topic: &'a Topic,
+}
+
+/// The words in the names of the most changed files. They tell a session's main work from its asides, in any language.
+struct Topic(BTreeSet<String>);
+
+impl Topic {
+    fn of(files: &[String]) -> Self {
+        const FILES_MAX: usize = 8;
+        let mut words = BTreeSet::new();
+        for path in files.iter().take(FILES_MAX) {
+            let name = path.rsplit('/').next().unwrap_or_default();
+            words.extend(stems(name.rsplit_once('.').map_or(name, |(without_type, _)| without_type)));
+        }
+        Self(words)
+    }
+
+    fn weight(&self, text: &str) -> i64 {
+        4 * stems(text).intersection(&self.0).count().min(2) as i64
+    }
 }
 
 pub fn notes(material: &Material, secrets: &Secrets) -> Notes {
+    let topic = &Topic::of(&material.files);
     let last_reply = material.turns.iter().rposition(|turn| !turn.reply.is_empty());
     let mut turns = Vec::new();
     for (number, turn) in material.turns.iter().enumerate() {
         let sentences = reply::sentences(&turn.reply, Some(&turn.request), secrets);
-        turns.push(ReadTurn { number, turn, sentences, is_last: last_reply == Some(number) });
+        turns.push(ReadTurn { number, turn, sentences, is_last: last_reply == Some(number), topic });
     }
     let investigated = steps(&turns);
     let learned = texts(choose(turns.iter().flat_map(ReadTurn::findings).collect(), FINDINGS_MAX));
@@ -59,7 +81,7 @@ pub fn notes(material: &Material, secrets: &Secrets) -> Notes {
 
     let mut notes = Notes::default();
     for (field, lines) in [
-        (Field::Request, requests(&material.turns, secrets)),
+        (Field::Request, requests(&material.turns, topic, secrets)),
         (Field::Investigated, investigated),
         (Field::Learned, learned),
         (Field::Completed, completed),
@@ -95,7 +117,7 @@ fn quote_request(request: &str, chars_max: usize, secrets: &Secrets) -> String {
 }
 
 /// The first request, and the later ones that set the most work going.
-fn requests(turns: &[TurnMaterial], secrets: &Secrets) -> Vec<String> {
+fn requests(turns: &[TurnMaterial], topic: &Topic, secrets: &Secrets) -> Vec<String> {
     struct Asked<'a> {
         number: usize,
         request: &'a str,
@@ -121,7 +143,8 @@ fn requests(turns: &[TurnMaterial], secrets: &Secrets) -> Vec<String> {
         let text = quote_request(request, QUOTE_CHARS_MAX, secrets);
         // "fix it" sets work going too, but tells a reader nothing.
         let says = (text.chars().count().min(100) / 5) as i64;
-        candidates.push(Candidate { turn: *number, text, weight: says + effort_weight(*effort) });
+        let weight = says + topic.weight(&text) + effort_weight(*effort);
+        candidates.push(Candidate { turn: *number, text, weight });
     }
     let mut lines = vec![quote_request(first.request, FIRST_REQUEST_CHARS_MAX, secrets)];
     candidates.retain(|candidate| candidate.text != lines[0]);
@@ -196,12 +219,12 @@ impl ReadTurn<'_> {
             _ => 0,
         };
         let for_its_length = (sentence.text.len().min(100) / 10) as i64;
-        i64::from(sentence.score) + for_its_kind + for_its_length + self.standing()
+        i64::from(sentence.score) + for_its_kind + for_its_length + self.topic.weight(&sentence.text) + self.standing()
     }
 
     /// How much this turn matters among the others.
     fn standing(&self) -> i64 {
-        effort_weight(self.turn.effort()) + if self.is_last { 10 } else { 0 }
+        effort_weight(self.turn.effort()) + if self.is_last { 8 } else { 0 }
     }
 
     fn findings(&self) -> Vec<Candidate> {

@@ -13,12 +13,12 @@ use super::store::Store;
 macro_rules! on_both_databases {
     ($($name:ident),+ $(,)?) => {
         $(mod $name {
-            #[tokio::test]
+            #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
             async fn sqlite() {
                 super::$name($crate::store::testing::Database::sqlite().await).await;
             }
 
-            #[tokio::test]
+            #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
             #[ignore = "needs TEST_POSTGRES_URL"]
             async fn postgres() {
                 super::$name($crate::store::testing::Database::postgres().await).await;
