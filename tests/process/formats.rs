@@ -1,5 +1,7 @@
 //! A database that any release wrote opens whole. Each fixture is a SQLite file, and the replies that its release gave.
 
+use std::net::TcpListener;
+
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -24,6 +26,19 @@ const LISTS: [&str; 11] = [
     "counts",
     "stats?from=2025-06-15&to=2025-06-15&task_id=export",
 ];
+
+/// The fixtures' failed jobs may run again by themselves. They stay as they are while this model never answers.
+struct SilentModel(TcpListener);
+
+impl SilentModel {
+    fn start() -> Self {
+        Self(TcpListener::bind("127.0.0.1:0").unwrap())
+    }
+
+    fn settings(&self) -> String {
+        format!("{TIMELESS}[models.default]\nmodel = 'm'\nbase_url = 'http://{}'", self.0.local_addr().unwrap())
+    }
+}
 
 fn fixture(name: &str) -> String {
     format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))
@@ -95,9 +110,9 @@ fn assert_whole(server: &Server, format: &str) {
     let mut replies = everything(server);
     let released: Value = serde_json::from_slice(&std::fs::read(fixture(&format!("{format}.json"))).unwrap()).unwrap();
     for (path, mut reply) in released.as_object().unwrap().clone() {
-        // An upgrade changes rows, and so gives them new versions.
+        // An upgrade gives rows new versions, and a job that runs again has one more attempt.
         for item in reply["items"].as_array_mut().into_iter().flatten() {
-            item.as_object_mut().unwrap().remove("version");
+            item.as_object_mut().unwrap().retain(|name, _| name != "version" && name != "attempts");
         }
         expect(&json!({&path: replies[&path].take()}), json!({&path: reply}));
     }
@@ -125,7 +140,8 @@ fn a_database_of_every_format_opens_whole() {
         if std::env::var_os("WRITE_FIXTURE").is_some() && !std::fs::exists(&file).unwrap() {
             write_fixture(format);
         }
-        let server = Server::prepare(TIMELESS);
+        let model = SilentModel::start();
+        let server = Server::prepare(&model.settings());
         std::fs::copy(file, server.path("turnline.db")).unwrap();
         server.launch();
         assert_whole(&server, format);
@@ -151,7 +167,8 @@ fn an_upgrade_clears_what_an_earlier_release_deleted() {
 fn copy_moves_every_format_to_postgresql_and_refuses_a_target_in_use() {
     for format in FORMATS {
         let database = Database::postgres();
-        let server = Server::prepare(&format!("{}{TIMELESS}", database.setting()));
+        let model = SilentModel::start();
+        let server = Server::prepare(&(database.setting() + &model.settings()));
         let source = std::fs::read(fixture(&format!("{format}.db"))).unwrap();
         std::fs::write(server.path("old.db"), &source).unwrap();
         let copy = |from| output(server.command().args(["copy", "--from", from, "--to", &database.url]));

@@ -8,7 +8,7 @@ use crate::base::id::TaskId;
 use crate::base::time::Instant;
 use crate::domain::owner::{Owner, Reach};
 use crate::domain::totals::Totals;
-use crate::domain::totals::report::{QUARTER_MS, quarter_of};
+use crate::domain::totals::report::quarter_of;
 use crate::store::db::{Connection, Result, Row, Sql, Store, Value, values};
 use crate::store::tables::reach::Shares;
 
@@ -61,7 +61,7 @@ impl Store {
         boundaries: &[Instant],
         now: Instant,
     ) -> Result<Vec<Totals>> {
-        let (Some(first), Some(last)) = (boundaries.first(), boundaries.last()) else { return Ok(Vec::new()) };
+        let [first, .., last] = boundaries else { return Ok(Vec::new()) };
         let (from, to) = (quarter_of(*first), quarter_of(*last));
         let shares = Shares::of(&filter.owner, reach);
         let mut reading = self.begin_reading(sources(&shares, filter, None)).await?;
@@ -70,9 +70,8 @@ impl Store {
         let mut periods = vec![Totals::default(); boundaries.len() - 1];
         let read = |row: &Row| Ok((row.get::<i64>("grouped")?, amounts::read(row)?));
         let pieces = [Piece::Quarters { from, to }, Piece::Journal { from, to }];
-        for (quarter, amounts) in reading.rows("quarter", &pieces, read).await? {
-            let later_boundary = boundaries.partition_point(|boundary| boundary.unix_ms() <= quarter * QUARTER_MS);
-            periods[later_boundary - 1] += &amounts;
+        for (number, amounts) in reading.rows(&period_number(boundaries), &pieces, read).await? {
+            periods[number as usize] += &amounts;
         }
         reading.connection.rollback().await;
 
@@ -162,7 +161,7 @@ impl Reading<'_> {
         Ok(sums)
     }
 
-    /// Each source gives one row for each value of the column, which it calls `grouped`.
+    /// Each source gives one row for each value of the column or expression, which it calls `grouped`.
     async fn rows<T>(&mut self, column: &str, pieces: &[Piece], read: impl Fn(&Row) -> Result<T>) -> Result<Vec<T>> {
         let sums = amounts::each_column(|name| format!("CAST(sum({name}) AS BIGINT) AS {name}"));
         let select = format!("SELECT {column} AS grouped, {} FROM ", amounts::column_list());
@@ -199,6 +198,23 @@ impl Piece {
             }
         }
     }
+}
+
+/// An expression for the number of the period that the column `quarter` lies in.
+///
+/// Between two clock changes all days are equally long, so one division serves them all.
+fn period_number(boundaries: &[Instant]) -> String {
+    let lengths: Vec<i64> = boundaries.windows(2).map(|ends| quarter_of(ends[1]) - quarter_of(ends[0])).collect();
+    let mut expression = "CASE".to_owned();
+    let mut first = 0;
+    for run in lengths.chunk_by(PartialEq::eq) {
+        let (from, to) = (quarter_of(boundaries[first]), quarter_of(boundaries[first + run.len()]));
+        // A zone that moves across the date line skips a day.
+        let length = run[0].max(1);
+        expression += &format!(" WHEN quarter < {to} THEN {first} + (quarter - ({from})) / {length}");
+        first += run.len();
+    }
+    expression + " END"
 }
 
 fn start_of_day(quarter: i64) -> i64 {
