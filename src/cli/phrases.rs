@@ -1,6 +1,17 @@
 //! Parts of a row in words, for the commands that print rows.
 
-use crate::wire::row::Row;
+use super::table::{Cell, state_style};
+use crate::base::named::Named;
+use crate::domain::state::State;
+use crate::wire::row::{Attention, Row};
+
+/// A row's state, or with an exclamation mark the reason why it needs a person.
+pub fn state(state: State, attention: Option<&Attention>) -> Cell {
+    match attention.map(|attention| attention.reason.as_str()) {
+        Some(reason) => Cell::styled(format!("{reason}!"), state_style(reason).bold()),
+        None => Cell::styled(state.as_str(), state_style(state.as_str())),
+    }
+}
 
 /// The parts that are not empty.
 pub fn joined<'a>(parts: impl IntoIterator<Item = &'a str>, separator: &str) -> String {

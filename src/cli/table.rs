@@ -52,20 +52,16 @@ impl Cell {
         Self::styled(text, Style::new())
     }
 
-    /// A state, or a reason for attention, in its colour.
-    pub fn state(word: &str) -> Self {
-        Self::styled(word, state_style(word))
-    }
-
     pub fn styled(text: impl AsRef<str>, style: Style) -> Self {
         Self { text: terminal::line(text.as_ref()), style }
     }
 }
 
-fn state_style(state: &str) -> Style {
+/// The colour of a state, or of a reason for attention.
+pub fn state_style(state: &str) -> Style {
     match state {
         "running" => AnsiColor::Cyan.on_default(),
-        "waiting" | "asked" => AnsiColor::Yellow.on_default().bold(),
+        "waiting" | "asked" => AnsiColor::Yellow.on_default(),
         "finished" => AnsiColor::Green.on_default(),
         "failed" | "interrupted" | "missed" => AnsiColor::Red.on_default(),
         _ => Style::new(),

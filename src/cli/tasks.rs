@@ -7,10 +7,10 @@ use clap::Args;
 use jiff::SignedDuration;
 
 use super::flags::{Service, id};
+use super::phrases;
 use super::table::{self, Cell, Column};
 use super::terminal::{self, Screen, local_time};
 use crate::base::id::{ProjectId, kind};
-use crate::base::named::Named;
 use crate::domain::state::State;
 use crate::local::client::Received;
 use crate::wire::tasks::{Task, TaskSchedule, TasksQuery};
@@ -65,8 +65,6 @@ impl Tasks {
 }
 
 fn cells(task: &Task) -> [Cell; 8] {
-    // A run that was stopped is only cancelled, and an older run can fail beside a newer one.
-    let state = task.attention.as_ref().map_or(task.state.as_str(), |attention| attention.reason.as_str());
     let is_paused = task.schedule.as_ref().is_some_and(|schedule| schedule.paused == Some(true));
     let next_due = match task.next_due_at {
         Some(due_at) => local_time(due_at.0),
@@ -76,7 +74,7 @@ fn cells(task: &Task) -> [Cell; 8] {
     let last_run = task.runs.iter().find(|run| run.state.has_ended());
     [
         Cell::plain(task.conversation_id.as_str()),
-        Cell::state(state),
+        phrases::state(task.state, task.attention.as_ref()),
         Cell::plain(task.runs.iter().rev().map(|run| mark(run.state)).collect::<String>()),
         Cell::plain(task.last_success_at.map_or("never".into(), |at| local_time(at.0))),
         Cell::plain(next_due),

@@ -35,7 +35,7 @@ fn list_and_show_give_names_hosts_and_what_needs_a_person() {
     ]));
     let table = shell.ok("turnline list");
     assert_has(&line_of(&table, "c1"), &["finished 3s", "codex on vat Fix export t1 The export keeps", "±1 file"]);
-    assert_has(&line_of(&table, "c2"), &["finished waiting", "Drop the old table Drop orders_2019?"]);
+    assert_has(&line_of(&table, "c2"), &["c2 waiting!", "Drop the old table Drop orders_2019?"]);
     assert_eq!(shell.ok("turnline list --tag billing --json").lines().count(), 1);
     assert!(!shell.ok("turnline list --needs-attention").contains("c1"));
     assert_has(
@@ -71,7 +71,7 @@ fn the_board_puts_trouble_first() {
     }
     let board = shell.ok("turnline tasks");
     assert!(board.lines().nth(1).unwrap().starts_with("feed"), "{board}");
-    assert_has(&line_of(&board, "feed"), &["failed ✓✗", "ERROR: the feed is empty"]);
+    assert_has(&line_of(&board, "feed"), &["failed! ✓✗", "ERROR: the feed is empty"]);
     assert_has(&line_of(&board, "backup"), &["finished ✓", "paused every 1h 30m", "Saved 12 tables"]);
 }
 

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use crate::base::named::Named;
 use crate::cli::phrases;
 use crate::cli::table::{self, Cell, Column};
 use crate::cli::terminal::{self, Screen};
@@ -12,10 +11,9 @@ use crate::local::client::Received;
 use crate::wire::figures::Timing;
 use crate::wire::row::Row;
 
-const COLUMNS: [Column; 9] = [
+const COLUMNS: [Column; 8] = [
     Column::Id("ID"),
     Column::Status("STATE"),
-    Column::Status("ATTENTION"),
     Column::Figure("TIME"),
     Column::Detail("UPDATED"),
     Column::Detail("HOST"),
@@ -44,18 +42,16 @@ pub fn text(rows: &[&Received<Row>], is_json: bool, heading: Heading) -> String 
 
 /// The table, as it reads `age` after the rows were received.
 pub fn lines<'a>(rows: impl Iterator<Item = &'a Row>, age: Duration, screen: Option<Screen>) -> Vec<String> {
-    let cells: Vec<_> = rows.map(|row| cells(row, age)).collect();
+    let cells: Vec<_> = rows.map(|row| cells(row, age, screen)).collect();
     table::render(COLUMNS, &cells, screen)
 }
 
-fn cells(row: &Row, age: Duration) -> [Cell; 9] {
-    let reason = row.attention.as_ref().map_or("", |attention| attention.reason.as_str());
+fn cells(row: &Row, age: Duration, screen: Option<Screen>) -> [Cell; 8] {
     let found = row.search_match.as_ref().filter(|found| found.turn_id.is_some());
     [
         Cell::plain(row.id.as_str()),
-        Cell::state(row.state.as_str()),
-        Cell::state(reason),
-        Cell::plain(running_time(&row.timing, age)),
+        phrases::state(row.state, row.attention.as_ref()),
+        Cell::plain(running_time(&row.timing, age, screen)),
         Cell::plain(terminal::local_time(row.updated_at.0)),
         Cell::plain(phrases::host(row)),
         Cell::plain(phrases::title(row)),
@@ -82,9 +78,14 @@ fn line(row: &Row) -> String {
 }
 
 /// A running clock moves on here, so a watcher never has to ask for the time.
-fn running_time(timing: &Timing, age: Duration) -> String {
+fn running_time(timing: &Timing, age: Duration, screen: Option<Screen>) -> String {
     let since_ms = timing.running_count.saturating_mul(age.as_millis() as i64);
-    terminal::duration(timing.duration_ms.saturating_add(since_ms), timing.incomplete)
+    let duration_ms = timing.duration_ms.saturating_add(since_ms);
+    // On a screen, one `(incomplete)` would take its width from every row's line.
+    if timing.incomplete && screen.is_some() {
+        return format!("≥{}", terminal::duration(duration_ms, false));
+    }
+    terminal::duration(duration_ms, timing.incomplete)
 }
 
 #[cfg(test)]
@@ -94,7 +95,7 @@ mod tests {
     #[test]
     fn each_running_clock_adds_the_time_since_the_reply() {
         let timing = |running_count| Timing { duration_ms: 50_000, running_count, ..Timing::default() };
-        let shown = [0, 1, 2].map(|count| running_time(&timing(count), Duration::from_secs(8)));
+        let shown = [0, 1, 2].map(|count| running_time(&timing(count), Duration::from_secs(8), None));
         assert_eq!(shown, ["50s", "58s", "1m 06s"]);
     }
 }

@@ -194,6 +194,9 @@ static ACCOMPANIMENT: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// Python draws a margin beside the errors of a group, which makes them look like a compiler's source lines.
+static GROUPED_ERROR: LazyLock<Regex> = LazyLock::new(|| pattern(r"^ +\| ([A-Za-z_.]+(Error|Exception|Group): .*)"));
+
 static WRAPPER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?xi-u)
@@ -201,7 +204,7 @@ static WRAPPER: LazyLock<Regex> = LazyLock::new(|| {
         | (command|script|process|job|recipe|build)\ (failed|exited)(\ with\ (exit\ )?(code|status):?\ \d+)?\.?$
         | returned\ non-zero\ exit\ status | lifecycle\ script | exiting\ with\ failure\ status | error\ is\ not\ recoverable
         | could\ not\ compile\ ` | aborting\ due\ to | could\ not\ read\ from\ remote\ repository | failed\ to\ push\ some\ refs
-        | ^rsync\ error: | ^error:\ test\ failed,\ to\ rerun | ld\ returned\ \d | child\ returned\ status
+        | compilation\ aborted | ^rsync\ error: | ^error:\ test\ failed,\ to\ rerun | ld\ returned\ \d | child\ returned\ status
         | ^\d+\ (failed|errors?)\b[\ -~]*\ in\ [\d.]+s
         ",
     )
@@ -273,6 +276,8 @@ fn messages(stream: &str) -> Vec<Message> {
             let message = if line.ends_with(':') { lines.next() } else { None };
             messages.push(Message { text: message.unwrap_or(line).trim().to_owned(), kind: Kind::Error });
             is_in_detail = true;
+        } else if let Some(error) = GROUPED_ERROR.captures(line) {
+            messages.push(Message { text: error[1].to_owned(), kind: Kind::Error });
         } else if ACCOMPANIMENT.is_match(line) || !line.contains(char::is_alphanumeric) {
             is_in_detail = is_in_detail || !is_rule(line);
         } else {
@@ -322,7 +327,7 @@ fn read(line: &str) -> Message {
     Message { text, kind }
 }
 
-/// The line without a log's timestamp, a banner around it, or the margin of a nested error.
+/// The line without a log's timestamp, a banner around it, or the label of a nested error.
 fn bare(line: &str) -> &str {
     let mut text = line.trim();
     if let Some(time) = TIME_PREFIX.find(text) {
@@ -331,9 +336,6 @@ fn bare(line: &str) -> &str {
     let is_banner = |edge: &str| text.starts_with(edge) && text.ends_with(edge);
     if ["==", "--", "**", "##", "__", "──"].into_iter().any(is_banner) {
         text = text.trim_matches(DECORATION);
-    }
-    if line.starts_with(' ') {
-        text = text.trim_start_matches("| ");
     }
     text.trim_start_matches("Caused by: ")
 }

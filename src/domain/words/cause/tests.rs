@@ -43,6 +43,9 @@ fn a_python_traceback_reads_as_its_last_exception() {
         format!("{stack}\nKeyError: 'a'\n\nDuring handling of the above exception, another exception occurred:\n");
     check_around(&format!("{chain}\n{stack}"), "RuntimeError: the feed is not JSON", "and a second line");
     check_around(stack, "AssertionError", "");
+    let group = "  + Exception Group Traceback (most recent call last):\n  |   File \"a.py\", line 1\n  \
+        | ExceptionGroup: sync (1 sub-exception)\n  +-+---- 1 ----\n    | OSError: no mirror is up\n    +--------";
+    check("", group, "OSError: no mirror is up");
     check_around(stack, "shop.QuotaUsedUp: 500 of 500", "");
     check_around("a.py:1: DeprecationWarning: old call\n  old()", "no rows to export", "");
     check_around(stack, "AssertionError: 1 != 2", "\n------\nRan 1 test in 0.000s\n\nFAILED (failures=1)");
@@ -94,6 +97,7 @@ fn hints_and_wrappers_give_way_to_the_cause() {
         "npm error Missing script: \"zz\"",
         "npm error\nnpm error   npm run\nnpm error A complete log of it",
     );
+    check_around("", "Can't locate DBI.pm in @INC", "BEGIN failed--compilation aborted at a.pl line 1.");
     check_around("", "a.sh: line 4: pg_dumb: command not found", "Cleaning up");
     check("Building the site\n", "make: *** [Makefile:3: all] Error 1\n", "make: *** [Makefile:3: all] Error 1");
 }
