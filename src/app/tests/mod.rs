@@ -7,7 +7,6 @@ mod edits;
 mod events;
 mod guard;
 mod hook_replays;
-mod ag_ui;
 mod hooks;
 mod jobs;
 mod lists;
