@@ -150,7 +150,7 @@ UPDATE jobs SET resumes_left = 10 WHERE status = 'failed' AND (error LIKE '%dail
 DROP INDEX jobs_by_due;
 DROP INDEX jobs_by_conversation;
 CREATE INDEX jobs_by_run_at ON jobs (kind, lane, run_at_ms) WHERE status <> 'failed';
-CREATE INDEX jobs_by_conversation ON jobs (conversation_id, lane, sequence);
+CREATE INDEX jobs_by_conversation ON jobs (conversation_id, lane, status, sequence);
 CREATE INDEX jobs_by_lane ON jobs (lane, status, created_ms) WHERE lane <> '';
 CREATE INDEX jobs_to_resume ON jobs (kind, resumes_left, created_ms) WHERE status = 'failed' AND resumes_left > 0;
 

@@ -226,8 +226,12 @@ impl<K: ModelKind> ModelWorker<K> {
         Failure {
             status: if fault.kind == FaultKind::Timeout { OutcomeStatus::Timeout } else { OutcomeStatus::ModelError },
             detail: fault.explain(&self.role.name, &self.services.vault.current()),
-            // An outage may end in a spell of other errors, which must not cost the jobs that probe it.
-            is_passing: fault.is_passing() || (is_resumed && fault.affects_every_call()),
+            // A resumed job has one attempt at a time, so it stays in line unless it is itself what was refused.
+            is_passing: if is_resumed {
+                fault.is_worth_retrying() || fault.affects_every_call()
+            } else {
+                fault.is_passing()
+            },
         }
     }
 

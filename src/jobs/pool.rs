@@ -19,6 +19,9 @@ use crate::store::tables::jobs::{Claimed, End, Resumable};
 
 /// How soon jobs from other replicas, and a database that came back, are noticed.
 const POLL: Duration = Duration::from_secs(1);
+/// After a search for jobs, the next waits this many times as long as it took, unless a slot comes free. Deliveries
+/// that wait behind a failing one make a search slow, and every commit would otherwise start another.
+const SEARCH_REST_FACTOR: u32 = 4;
 /// Time beyond an attempt's timeout to store its result, before another replica may take the job over.
 const TAKEOVER_SLACK_MS: i64 = 5000;
 /// A queue whose oldest job has waited this long is a backlog. It is then served from both ends in turn, so that
@@ -76,7 +79,9 @@ impl Pool {
             while let Some(ended) = self.attempts.try_join_next_with_id() {
                 self.free_slot(ended);
             }
+            let began = tokio::time::Instant::now();
             let filled = self.fill().await;
+            let rest = (began.elapsed() * SEARCH_REST_FACTOR).min(POLL);
             match &filled {
                 Ok(_) => heartbeat.beat(),
                 Err(error) if !was_failing => tracing::warn!(pool = self.name, %error, "cannot claim jobs; trying on"),
@@ -84,8 +89,12 @@ impl Pool {
             }
             was_failing = filled.is_err();
             let has_room = self.free_slots() > 0 && !was_failing;
+            let news = async {
+                tokio::time::sleep(rest).await;
+                queued.changed().await
+            };
             tokio::select! {
-                Ok(()) = queued.changed(), if has_room => {}
+                Ok(()) = news, if has_room => {}
                 Some(ended) = self.attempts.join_next_with_id() => self.free_slot(ended),
                 () = tokio::time::sleep(filled.unwrap_or(POLL)) => {}
             }

@@ -251,3 +251,19 @@ async fn a_job_left_from_when_a_model_was_set_falls_back_to_an_excerpt() {
     app.until("/v1/conversations/c1", json!({"outcome": {"provenance": "excerpt"}})).await;
     jobs_are(&app, json!([])).await;
 }
+
+#[tokio::test]
+async fn the_metrics_show_a_role_that_is_down() {
+    let model = Endpoint::answering(status(503)).await;
+    // All tests of a process share the metrics, so this role has a name of its own.
+    let table = model.as_model().replace("default", "fickle");
+    let app = TestApp::with(&format!("turn_summary.model_role = 'fickle'\n{ONE_ATTEMPT}{table}")).await;
+    let shows = async |line: &str| app.request("GET", "/metrics").send().await.text().lines().any(|it| it == line);
+    finish(&app, "c1", "model_error").await;
+    assert!(shows("turnline_model_up{role=\"fickle\"} 0").await);
+
+    model.answer(says(LINE));
+    app.move_clock(5.0);
+    reaches(&app, "c1", "published").await;
+    assert!(shows("turnline_model_up{role=\"fickle\"} 1").await);
+}

@@ -12,7 +12,7 @@ const IS_QUEUED: &str = "status <> 'failed' AND status IN ('pending', 'running')
 const IS_RESUMABLE: &str = "status = 'failed' AND resumes_left > 0";
 const IS_FIRST_IN_LANE: &str = "(lane = '' OR NOT EXISTS (SELECT 1 FROM jobs AS earlier \
     WHERE earlier.conversation_id = jobs.conversation_id AND earlier.lane = jobs.lane \
-    AND earlier.sequence < jobs.sequence AND earlier.status <> 'failed'))";
+    AND earlier.status IN ('pending', 'running') AND earlier.sequence < jobs.sequence))";
 
 /// A job that a worker holds.
 #[derive(Clone, Debug)]
@@ -131,17 +131,9 @@ impl Store {
 
     /// Puts a job back after a failed attempt.
     pub async fn postpone_job(&self, claimed: &Claimed, error: &Redacted, run_at: Instant) -> Result<()> {
-        let JobRecord { id, job, .. } = &claimed.record;
-        let mut writer = self.writer().await?;
         let update =
             "UPDATE jobs SET status = 'pending', claim = 0, error = ?, run_at_ms = ? WHERE id = ? AND claim = ?";
-        let was_held = writer.execute(update, values![error, run_at, id, claimed.claim]).await? > 0;
-        if was_held && !job.lane.is_empty() {
-            // Those behind it cannot run any sooner. Saying so keeps them out of the way of the search for due jobs.
-            let update = "UPDATE jobs SET run_at_ms = ? \
-                WHERE conversation_id = ? AND lane = ? AND sequence > ? AND status = 'pending'";
-            writer.execute(update, values![run_at, &job.conversation_id, &job.lane, job.sequence]).await?;
-        }
+        self.writer().await?.execute(update, values![error, run_at, &claimed.record.id, claimed.claim]).await?;
         Ok(())
     }
 

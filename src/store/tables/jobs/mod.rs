@@ -12,7 +12,7 @@ mod record;
 #[cfg(test)]
 mod tests;
 
-pub use claim::{Claimed, End, Resumable, Waiting};
+pub use claim::{Claimed, End, Resumable};
 pub use plan::{change, release};
-pub use read::{JobCount, JobFilter, JobPosition};
+pub use read::JobFilter;
 pub use record::JobRecord;
