@@ -1,11 +1,12 @@
 """Calls every tool of `turnline mcp` through the official SDK's client.
 
-Usage: drive.py BINARY URL UNUSED_URL, where URL has a service with an empty database and UNUSED_URL has nothing.
+Usage: drive.py BINARY URL, where URL has a service with an empty database.
 """
 
 import asyncio
 import json
 import re
+import socket
 import sys
 import urllib.request
 
@@ -81,12 +82,16 @@ async def use_tools(client: Client) -> None:
     holds(await call(client, "search", fails=True, query=" "), "at least one word")
 
 
-async def main(binary: str, url: str, unused_url: str) -> None:
+async def main(binary: str, url: str) -> None:
     fill(url)
     async with Client(StdioServerParameters(command=binary, args=["mcp", "--url", url, "--project", "shop"])) as client:
         await use_tools(client)
-    async with Client(StdioServerParameters(command=binary, args=["mcp", "--url", unused_url])) as client:
-        holds(await call(client, "list_attention", fails=True), "cannot reach turnline")
+    # A port that is held but not listened on refuses every connection, as a service that is down would.
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        down_url = f"http://127.0.0.1:{held.getsockname()[1]}"
+        async with Client(StdioServerParameters(command=binary, args=["mcp", "--url", down_url])) as client:
+            holds(await call(client, "list_attention", fails=True), "cannot reach turnline")
     print("The SDK's client called all four tools.")
 
 
