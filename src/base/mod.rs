@@ -2,6 +2,8 @@
 
 mod credentials;
 pub mod digest;
+#[cfg(test)]
+pub mod fuzz;
 pub mod heartbeat;
 pub mod id;
 pub mod named;

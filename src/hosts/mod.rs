@@ -6,6 +6,8 @@ pub mod ag_ui;
 mod claude_code;
 mod codex;
 mod delivery;
+#[cfg(test)]
+mod fuzz;
 mod gemini;
 mod hook;
 mod host;

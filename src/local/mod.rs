@@ -6,6 +6,8 @@
 pub mod client;
 mod courier;
 pub mod folders;
+#[cfg(test)]
+mod fuzz;
 mod notes;
 pub mod process;
 pub mod project;

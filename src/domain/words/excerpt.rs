@@ -10,7 +10,7 @@ use crate::base::redacted::Redacted;
 use crate::base::secrets::Secrets;
 
 pub const OUTCOME_CHARS_MAX: usize = 90;
-const QUESTION_CHARS_MAX: usize = 200;
+pub(super) const QUESTION_CHARS_MAX: usize = 200;
 /// How much of a reply's end is searched for a question. It has room for a question and a list of options.
 const ENDING_CHARS_MAX: usize = 2000;
 /// A question that more sentences than this follow was not the reply's last word.

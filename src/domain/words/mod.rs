@@ -7,6 +7,8 @@
 mod action;
 pub mod cause;
 pub mod excerpt;
+#[cfg(test)]
+mod fuzz;
 pub mod headline;
 mod lexicon;
 pub mod locale;

@@ -3,6 +3,8 @@
 mod assemble;
 mod convert;
 mod fields;
+#[cfg(test)]
+mod fuzz;
 mod read;
 
 pub use assemble::{PartSource, metadata_parts, parts};
