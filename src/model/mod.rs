@@ -2,6 +2,8 @@
 
 mod client;
 mod fault;
+#[cfg(test)]
+mod fuzz;
 mod quirks;
 mod reply;
 mod request;

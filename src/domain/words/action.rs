@@ -11,7 +11,7 @@ pub struct Action {
     pub text: String,
     /// How many of its words are in no list.
     pub substance: usize,
-    /// It names no object, as in "Fixing it".
+    /// Its object could be anything, as in "Fixing it" or "Reading the file".
     pub is_vague: bool,
     /// It had no verb, as in "Now the docs", so it may not be an action at all.
     pub is_guessed: bool,
@@ -36,7 +36,8 @@ pub fn find(sentence: &str) -> Option<Action> {
 
     let object = Reading::of(line.split_once(' ').map_or(line.as_str(), |(_, object)| object));
     let substance = count_words(&object.substance());
-    let is_vague = substance == 0 && line.contains(' ') && !object.has(Cue::Checked);
+    let is_vague =
+        substance == 0 && line.contains(' ') && !object.has(Cue::Checked) && !line.contains(char::is_numeric);
     Some(Action { text: sentence::capitalised(&line), substance, is_vague, is_guessed })
 }
 

@@ -115,6 +115,15 @@ mod tests {
     }
 
     #[test]
+    fn a_short_statement_that_is_the_whole_reply_is_its_line() {
+        for reply in
+            ["The import is done.", "Backups are healthy.", "Notes written.", "Sent 9 apologies, each with a voucher."]
+        {
+            assert_eq!(line(reply).as_deref(), Some(reply));
+        }
+    }
+
+    #[test]
     fn a_bare_test_result_is_shown_when_there_is_nothing_else() {
         assert_eq!(line("Perfect! All 87 tests pass.").as_deref(), Some("All 87 tests pass."));
     }

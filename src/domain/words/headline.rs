@@ -60,6 +60,9 @@ pub fn from_narration(narration: &str, wording: Wording, secrets: &Secrets) -> N
     if line.is_none() {
         line = if fits { without_talk(&sentences) } else { best_statement(narration, secrets) };
     }
+    if line.is_none() && wording == Wording::Tidy {
+        line = vague_action(&sentences);
+    }
     let line = line.map(|line| shorten::fit(&line, HEADLINE_CHARS_MAX, secrets));
     match line {
         _ if !fits => Narrated::Long { excerpt: line },
@@ -86,6 +89,13 @@ fn next_action(sentences: &[String]) -> Option<String> {
         }
     }
     best.map(|action| action.text)
+}
+
+/// "Reading the file" is better than no line, where "Fixing that" is not.
+fn vague_action(sentences: &[String]) -> Option<String> {
+    const WORDS_MIN: usize = 3;
+    let action = action::find(sentences.last()?)?;
+    (count_words(&action.text) >= WORDS_MIN).then_some(action.text)
 }
 
 /// A short narration without its courtesy and its vague intents. The rest stays, however short it is.
@@ -213,6 +223,10 @@ mod tests {
             ("Now update the `README`:", "Updating the README"),
             ("Next, I need to re-run the migration", "Re-running the migration"),
             ("Let me check the build and test files", "Checking the build and test files"),
+            ("Let me read the file.", "Reading the file"),
+            ("Looking at part 07.", "Looking at part 07"),
+            ("Let me cautiously restart the queue and test", "Restarting the queue and testing"),
+            ("Now unfreeze the account:", "Unfreezing the account"),
             ("Now the payment handler:", "Working on the payment handler"),
             ("The port is taken. Let me fix that:", "The port is taken."),
             ("好的，让我检查配置文件：", "正在检查配置文件"),

@@ -189,7 +189,9 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
         Kind::Result | Kind::Finding if leads_in && substance == 0 => Kind::LeadIn,
         kind => kind,
     };
-    let kind = if own_kind == Kind::Statement { place.section.unwrap_or(own_kind) } else { own_kind };
+    let is_listed_step = place.section == Some(Kind::NextStep) && matches!(place.role, Role::Item | Role::NestedItem);
+    let takes_section = own_kind == Kind::Statement || is_listed_step && own_kind != Kind::Question;
+    let kind = if takes_section { place.section.unwrap_or(own_kind) } else { own_kind };
     // A heading can lower a statement to its own kind, but raises it only half the way.
     let weight = kind.weight().min((kind.weight() + own_kind.weight()) / 2);
 
@@ -203,6 +205,7 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
         (reading.opens_with(Cue::Detail), 18),
         (is_fragment && place.role != Role::Title, 5),
         (reading.has(Cue::Supposes), 4),
+        (reading.leads_with(Cue::Supposes), 12),
         (reading.has(Cue::Courtesy) && substance < 3, 4),
         (leads_in && !tells_action, 3),
         (sentence::is_check(&reading, usize::MAX), 5),
@@ -260,8 +263,11 @@ fn kind_of(reading: &Reading, substance: usize) -> Kind {
     if opens_with_result {
         return Kind::Result;
     }
-    if opens_with(Cue::NextStep) || opens_with(Cue::Supposes) {
+    if opens_with(Cue::NextStep) {
         return Kind::NextStep;
+    }
+    if opens_with(Cue::Supposes) {
+        return if reading.has(Cue::NextStep) { Kind::NextStep } else { Kind::Statement };
     }
     if opens_with(Cue::Warning) {
         return Kind::Warning;
@@ -274,7 +280,7 @@ fn kind_of(reading: &Reading, substance: usize) -> Kind {
     ];
     match kinds.into_iter().find(|(cue, _)| reading.has(*cue)) {
         Some((_, kind)) => kind,
-        None if words >= STATEMENT_WORDS_MIN && substance > 0 => Kind::Statement,
+        None if words >= STATEMENT_WORDS_MIN || reading.has(Cue::States) && substance > 0 => Kind::Statement,
         None => Kind::Courtesy,
     }
 }
@@ -309,6 +315,13 @@ mod tests {
         let kinds: Vec<_> = sentences(reply, None, &Secrets::default()).iter().map(|sentence| sentence.kind).collect();
         use Kind::*;
         assert_eq!(kinds, [Courtesy, LeadIn, Finding, Result, Check, Warning, NextStep, Offer, Question]);
+    }
+
+    #[test]
+    fn every_item_under_next_steps_is_a_next_step() {
+        let reply = "Next steps:\n\n- label the boxes\n- check the updated manifest";
+        let kinds: Vec<_> = sentences(reply, None, &Secrets::default()).iter().map(|sentence| sentence.kind).collect();
+        assert_eq!(kinds[1..], [Kind::NextStep, Kind::NextStep]);
     }
 
     #[test]
