@@ -141,6 +141,8 @@ impl Clock {
         marks.sort();
         marks.dedup();
         self.run = Run::replay(&marks, &mut Vec::new());
+        // The run has now taken plain work too, so a mark dated before that work is late.
+        self.last = marks.last().copied().cloned();
     }
 
     /// The mark that gives up the lease. `ended_at` is the date of the `session.ended` that does so, if one does.

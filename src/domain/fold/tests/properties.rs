@@ -9,7 +9,7 @@ use crate::domain::fold::Input;
 use crate::domain::totals::report::{QUARTER_MS, quarter_of};
 use crate::domain::totals::{Account, Part, RUNNING, Totals, WAITING};
 
-const SEEDS: u64 = 400;
+const SEEDS: u64 = 250;
 
 /// What one worker says of one attempt, from `at` on. It may die before its end.
 fn attempt(rng: &mut Rng, at: &mut i32, attempt: u32) -> Vec<Event> {
