@@ -7,7 +7,7 @@ mod list;
 pub mod tables;
 
 pub use admin::CopiedTable;
-pub use commit::{Cache, ClosedConversation, Draft, Lacking, OpenConversation, Transaction};
+pub use commit::{Cache, Draft, Lacking, OpenConversation, Transaction};
 #[cfg(test)]
 pub use db::testing;
 pub use db::{Access, Dialect, Error, Head, History, Page, Result, Store, describe};

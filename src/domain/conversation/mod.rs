@@ -10,9 +10,6 @@ mod troubles;
 
 pub use departure::{DEPARTURE_KEPT_MS, Departure};
 pub use record::Conversation;
-pub use row::{
-    DisplayTitle, PartVersions, PreviousOutcome, Row, RowWait, TaskSpread, TitleSource, UNNUMBERED, WAITS_SHOWN_MAX,
-    reader_key,
-};
-pub use shown::{Activity, Line, Shown};
+pub use row::{PreviousOutcome, Row, RowWait, TaskSpread, TitleSource, UNNUMBERED, WAITS_SHOWN_MAX, reader_key};
+pub use shown::{Activity, Shown};
 pub use task::Task;

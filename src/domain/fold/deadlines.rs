@@ -57,7 +57,7 @@ impl Workspace {
         Ok(())
     }
 
-    /// Gives up a live lease. `ended_at` is the date of the `session.ended` that does so, if one does.
+    /// Gives up a live lease. `ended_at` dates the loss, if its cause has a date of its own.
     pub(super) fn lose(
         &mut self,
         turn_id: &TurnId,
@@ -102,6 +102,11 @@ impl Workspace {
         }
         if marks.is_empty() {
             return Ok(());
+        }
+        // With no wait left the clock would run, though nothing says that anyone is at work.
+        if marks.len() == clock.run.waits.len() {
+            let expired_at = marks.iter().map(|mark| mark.moment.at).max();
+            return self.lose(turn_id, expired_at, LossCause::Ttl, context);
         }
         self.require([Need::Marks(turn_id.clone())])?;
         let draft = self.draft(turn_id);

@@ -27,7 +27,7 @@ pub mod tests;
 mod turn_events;
 mod workspace;
 
-pub use effects::{Additions, Effects, Heard, LossCause, SavedMessage, TurnChange};
+pub use effects::{Effects, Heard, LossCause, SavedMessage, TurnChange};
 pub use input::{Input, Ping, ScheduleChange, Signal, Translate, Translation};
 pub use needs::{Found, MessageHead, Need, Stop, TextKind};
 pub use workspace::{Context, Workspace};

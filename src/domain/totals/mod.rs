@@ -5,4 +5,4 @@ mod parts;
 pub mod report;
 
 pub use account::{Account, AccountChange, WHOLE};
-pub use parts::{Meter, Part, RUNNING, Totals, WAITING};
+pub use parts::{Part, RUNNING, Totals, WAITING};

@@ -145,7 +145,7 @@ impl Clock {
         self.last = marks.last().copied().cloned();
     }
 
-    /// The mark that gives up the lease. `ended_at` is the date of the `session.ended` that does so, if one does.
+    /// The mark that gives up the lease. `ended_at` dates the loss, if its cause has a date of its own.
     pub fn loss(&self, ended_at: Option<Instant>, now: Instant) -> Mark {
         let at = self.floor().max(ended_at.unwrap_or_default());
         let mut moment = Moment::dated(at);

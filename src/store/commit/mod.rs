@@ -9,4 +9,4 @@ mod save;
 pub use cache::Cache;
 pub use draft::{Draft, Transaction};
 pub use load::Lacking;
-pub use open::{ClosedConversation, OpenConversation};
+pub use open::OpenConversation;

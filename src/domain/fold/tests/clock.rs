@@ -73,12 +73,17 @@ fn an_expired_wait_keeps_its_waiting_time_and_a_complete_duration() {
 }
 
 #[test]
-fn a_wait_ends_by_itself_when_it_expires() {
+fn a_wait_ends_when_it_expires_and_the_last_one_takes_the_lease_with_it() {
     let wait = Wait { id: Some("a".into()), expires_at: Some(second(10_030)), ..Wait::default() };
-    let mut world = World::after([start(9990), act(10_000, Action::Open(wait))]);
+    let mut world = World::after([start(9990), act(10_000, Action::Open(wait.clone()))]);
     world.wait_seconds(35);
-    assert_eq!(world.row().state(), State::Running);
-    assert_eq!(world.seconds(), [15.0, 30.0]);
+    assert_eq!(world.row().state(), State::Interrupted);
+    assert_eq!(world.seconds(), [10.0, 30.0]);
+
+    let mut world = World::after([start(9990), ask_approval(9995, "b"), act(10_000, Action::Open(wait))]);
+    world.wait_seconds(35);
+    assert_eq!(world.row().waits.len(), 1);
+    assert_eq!(world.seconds(), [5.0, 40.0]);
 }
 
 #[test]
