@@ -5,6 +5,7 @@ mod budget;
 mod extract;
 mod guard;
 mod registry;
+mod rendered;
 mod reply;
 mod router;
 mod routes;

@@ -71,12 +71,12 @@ impl Api {
 
 impl ReplyRoom {
     pub fn json<T: Serialize>(self, make: impl FnOnce() -> T) -> Response {
-        let mut body = Vec::with_capacity(self.bytes);
-        work_on(self.bytes, || write_json(&mut body, &make()));
-        self.written_json(body)
+        self.write_json(|body| write_json(body, &make()))
     }
 
-    pub fn written_json(self, bytes: Vec<u8>) -> Response {
+    pub fn write_json(self, write: impl FnOnce(&mut Vec<u8>)) -> Response {
+        let mut bytes = Vec::with_capacity(self.bytes);
+        work_on(self.bytes, || write(&mut bytes));
         let body = Bytes::from_owner(HeldBody { bytes, _allowance: self.allowance });
         ([(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))], body).into_response()
     }

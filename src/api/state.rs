@@ -7,6 +7,7 @@ use metrics_exporter_prometheus::PrometheusHandle;
 use tokio_util::sync::CancellationToken;
 
 use super::budget::Budget;
+use super::rendered::RenderedRows;
 use super::stream::Hub;
 use super::tokens::Keys;
 use crate::domain::words::locale::Locale;
@@ -34,6 +35,7 @@ pub struct Api {
     pub services: Services,
     pub keys: Keys,
     pub hub: Arc<Hub>,
+    pub rendered_rows: RenderedRows,
     pub body_bytes: Budget,
     pub reply_bytes: Budget,
     pub stream_places: Budget,
@@ -52,6 +54,7 @@ impl Api {
         Ok(Self {
             keys: Keys::new(&settings.auth)?,
             hub: Hub::start(&services, stopping.clone()),
+            rendered_rows: RenderedRows::default(),
             body_bytes: Budget::new(body_bytes, BODY_BYTES_MAX),
             reply_bytes: Budget::new(REPLY_BYTES_IN_FLIGHT, 1),
             stream_places: Budget::new(stream_places, 1).with_viewer_share(VIEWER_STREAMS_MAX),

@@ -57,7 +57,8 @@ pub struct JobQuery {
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Path)]
 pub struct JobPath {
-    /// The job's id.
+    /// The job's id, from the list of jobs.
+    #[param(example = "JOB_ID")]
     pub job_id: JobId,
 }
 

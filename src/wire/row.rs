@@ -99,6 +99,7 @@ pub struct Row {
     /// When a wait last opened, a turn ended or an outcome arrived.
     #[schema(required)]
     pub attention_at: Option<Time>,
+    // The list remembers the JSON of the fields above, and writes the next three afresh.
     /// Of the whole conversation.
     pub timing: Timing,
     /// Of the turn that the row shows.

@@ -1,17 +1,21 @@
 //! The list of conversations.
 
+use std::collections::HashMap;
+
 use axum::response::Response;
 
 use super::messages::{MESSAGE_BYTES_MAX, message_page};
 use crate::api::extract::{Permit, Query, need};
-use crate::api::reply::Result;
-use crate::api::state::State;
+use crate::api::reply::{Result, write_json};
+use crate::api::state::{Api, State};
 use crate::api::stream::Cursor;
+use crate::base::id::ConversationId;
 use crate::base::named::Named;
 use crate::domain::owner::Owner;
 use crate::domain::search::Terms;
 use crate::domain::state;
-use crate::store::{ListFilter, ListPosition, ListedRow, UnreadFilter};
+use crate::store::{ListFilter, ListPosition, ListedRow, MessageSpan, UnreadFilter};
+use crate::wire::figures::RenderContext;
 use crate::wire::input::query::{bounded, comma_list};
 use crate::wire::list::{Archived, ListQuery, RowPage, Sort};
 use crate::wire::page::{self, LIMIT_MAX, Language, Paging, Reader};
@@ -40,34 +44,56 @@ pub async fn list_conversations(permit: Permit<need::Read>, api: State, query: Q
     // It is taken before the rows, so that the stream repeats a change rather than misses it.
     let stream_cursor = Cursor::from(store.head().await?).to_string();
     let listed = store.list(&filter, permit.reach(), after.as_ref(), query.paging.limit()?).await?;
+    let next_cursor = listed.next.as_ref().map(page::cursor);
+    let mut page = RowPage { items: Vec::new(), next_cursor, stream_cursor, warnings: query.warnings.clone() };
 
-    let mut spans = Vec::new();
-    let mut message_bytes = 0;
-    for row in listed.rows.iter().filter(|row| detail_ids.contains(&row.id)) {
-        let span =
-            store.message_span(&row.id, Default::default(), LIMIT_MAX, MESSAGE_BYTES_MAX - message_bytes).await?;
-        message_bytes += span.bytes;
-        spans.push((&row.id, span));
-    }
+    let spans = message_spans(&api, &listed.rows, &detail_ids).await?;
     let row_bytes: usize = listed.rows.iter().map(|row| row.json.len() + ROW_EXTRA_BYTES).sum();
+    let message_bytes: usize = spans.values().map(|span| span.bytes).sum();
     let room = api.reply_room(&permit.grant, row_bytes + message_bytes).await?;
+    let context = query.context();
+    if filter.terms.is_none() && spans.is_empty() {
+        return Ok(room.write_json(|body| write_plain_page(body, &api, &page, &listed.rows, context)));
+    }
 
     let rows: Vec<_> = listed.rows.iter().filter_map(ListedRow::parse).collect();
-    let context = query.context();
-    let mut items: Vec<Row> = rows.iter().map(|row| Row::of(row, context)).collect();
-    if let Some(terms) = &filter.terms {
-        let mut matches = store.matches(&rows, terms, &api.services.vault.current()).await?;
-        for item in &mut items {
-            item.search_match = matches.remove(&item.id).map(Into::into);
+    let mut matches = match &filter.terms {
+        Some(terms) => store.matches(&rows, terms, &api.services.vault.current()).await?,
+        None => Default::default(),
+    };
+    for row in &rows {
+        let mut item = Row::of(row, context);
+        item.search_match = matches.remove(&row.id).map(Into::into);
+        if let Some(span) = spans.get(&row.id) {
+            item.messages = Some(message_page(store.messages(&row.id, span).await?, span));
         }
+        page.items.push(item);
     }
-    for (id, span) in spans {
-        if let Some(row) = items.iter_mut().find(|row| row.id == *id) {
-            row.messages = Some(message_page(store.messages(id, &span).await?, &span));
-        }
+    Ok(room.json(|| page))
+}
+
+/// Writes a page that has no items yet, with these rows as its items.
+fn write_plain_page(body: &mut Vec<u8>, api: &Api, page: &RowPage, rows: &[ListedRow], context: RenderContext) {
+    write_json(body, page);
+    let closing = body.split_off(r#"{"items":["#.len());
+    api.rendered_rows.write(body, rows, context);
+    body.extend(closing);
+}
+
+/// Which messages each of the rows that `detail_id` names will get. Earlier rows are served first.
+async fn message_spans(
+    api: &Api,
+    rows: &[ListedRow],
+    detail_ids: &[ConversationId],
+) -> Result<HashMap<ConversationId, MessageSpan>> {
+    let mut spans = HashMap::new();
+    let mut bytes_left = MESSAGE_BYTES_MAX;
+    for row in rows.iter().filter(|row| detail_ids.contains(&row.id)) {
+        let span = api.services.store.message_span(&row.id, Default::default(), LIMIT_MAX, bytes_left).await?;
+        bytes_left -= span.bytes;
+        spans.insert(row.id.clone(), span);
     }
-    let next_cursor = listed.next.as_ref().map(page::cursor);
-    Ok(room.json(|| RowPage { items, next_cursor, stream_cursor, warnings: query.warnings.clone() }))
+    Ok(spans)
 }
 
 fn filter(query: &Query<ListQuery>) -> Result<ListFilter> {

@@ -24,7 +24,8 @@ use crate::writer::{Caller, Operation};
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Path)]
 pub struct SummaryPath {
-    /// The summary's id.
+    /// The summary's id, from the list of summaries.
+    #[param(example = "SUMMARY_ID")]
     summary_id: SummaryId,
 }
 

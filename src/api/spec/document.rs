@@ -50,7 +50,18 @@ fn build() -> Value {
     events::describe(&mut spec);
     describe_stream(&mut spec);
     errors::describe(&mut spec);
+    put_deletions_last(&mut spec);
     name_pages(spec)
+}
+
+/// The examples are run in the spec's order, and utoipa lists a path's `delete` before its `patch`.
+fn put_deletions_last(spec: &mut Value) {
+    let paths = spec["paths"].as_object_mut().expect("there are routes");
+    for operations in paths.values_mut().filter_map(Value::as_object_mut) {
+        if let Some(deletion) = operations.shift_remove("delete") {
+            operations.insert("delete".into(), deletion);
+        }
+    }
 }
 
 fn describe_stream(spec: &mut Value) {

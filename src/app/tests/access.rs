@@ -50,6 +50,7 @@ async fn no_route_shows_or_changes_what_a_token_does_not_reach(database: Databas
         app.send(event("conversation.updated", owner)).await;
     }
     for example in Example::all().into_iter().filter(|example| example.scope.is_some() && !example.is_endless()) {
+        let example = example.completed(&app).await;
         for token in [&app.token("bank"), &stranger] {
             let before = shop(&app).await;
             let reply = example.request(&app).token(token).send().await;

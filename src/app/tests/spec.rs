@@ -47,6 +47,7 @@ fn every_reference_in_the_spec_leads_somewhere() {
 async fn the_examples_work_when_they_are_pasted_in_order() {
     let app = TestApp::with(AUTH).await;
     for example in Example::all() {
+        let example = example.completed(&app).await;
         app.move_clock(1.0);
         if example.is_endless() {
             example.request(&app).stream().await;
@@ -54,7 +55,7 @@ async fn the_examples_work_when_they_are_pasted_in_order() {
         }
         let reply = example.request(&app).send().await;
         // A job's id cannot be known beforehand, and with no model there is none to retry.
-        if example.path.starts_with("/v1/jobs/") && reply.status == 404 {
+        if example.path.contains("JOB_ID") && reply.status == 404 {
             continue;
         }
         assert!((200..300).contains(&reply.status), "{example:?}: {reply:?}");
@@ -146,7 +147,8 @@ fn field_table(schema: &Value, names: &[&str]) -> String {
 }
 
 fn kind_of_value(schema: &Value) -> String {
-    if let Some(words) = schema["enum"].as_array() {
+    let referred = schema["$ref"].as_str().and_then(|reference| api::spec().pointer(reference.trim_start_matches('#')));
+    if let Some(words) = referred.unwrap_or(schema)["enum"].as_array() {
         return words.iter().map(|word| format!("`{}`", word.as_str().unwrap())).collect::<Vec<_>>().join(", ");
     }
     let name = schema["$ref"].as_str().or(schema["type"].as_str()).or(schema["type"][0].as_str());

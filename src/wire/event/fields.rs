@@ -258,7 +258,6 @@ pub struct Tool {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Metadata {
     /// What is posted.
-    #[schema(inline)]
     pub kind: MetadataKind,
     /// The line of an activity or an outcome, which both need one. It is shown as it is.
     pub text: Option<String>,

@@ -31,6 +31,15 @@ impl Example {
         examples
     }
 
+    /// Puts in a summary's id, which only the service can know, as a reader of `/docs` would.
+    pub async fn completed(mut self, app: &TestApp) -> Self {
+        if self.path.contains("SUMMARY_ID") {
+            let summaries = app.get("/v1/summaries?conversation_id=c1").await;
+            self.path = self.path.replace("SUMMARY_ID", summaries["items"][0]["id"].as_str().unwrap());
+        }
+        self
+    }
+
     pub fn request(&self, app: &TestApp) -> Pending {
         app.request(&self.method, &self.path).body(self.body.clone())
     }
