@@ -60,8 +60,10 @@ fn mcp_entry(command_line: &[String]) -> serde_json::Value {
 fn read(name: &str, payload: &Json) -> Vec<HookEvent> {
     let input = payload.get("tool_input");
     let event = match name {
+        // After a clear, Gemini CLI runs the hook and drops its output.
+        "SessionStart" if payload.get("source").word() == "clear" => HookEvent::Forgets,
         "SessionStart" if payload.get("source").word() != "resume" => HookEvent::WantsNotes,
-        "PreCompress" if payload.get("trigger").word() == "manual" => HookEvent::Compacts,
+        "PreCompress" if payload.get("trigger").word() == "manual" => HookEvent::Forgets,
         "BeforeAgent" => HookEvent::Prompt { text: payload.get("prompt").text(), author: Author::Person },
         "BeforeTool" => {
             let call = call(payload);

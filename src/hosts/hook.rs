@@ -67,7 +67,7 @@ pub enum HookEvent {
     /// The session starts with an empty memory, and the host passes the hook's output to the model.
     WantsNotes,
     /// The session is losing its memory, and the host takes no output until the next prompt.
-    Compacts,
+    Forgets,
     Prompt {
         text: Option<Redacted>,
         author: Author,

@@ -131,8 +131,8 @@ impl Host {
     /// What a payload tells. Most tell one thing, and those that turnline has no use for tell nothing.
     pub fn hooks(&self, payload: &Json) -> Vec<Hook> {
         let agent = payload.get("agent_id").id().map(|id| {
-            let role = payload.get("agent_type").text().unwrap_or_else(|| Redacted::trusted("subagent"));
-            Agent { id, role }
+            let role = payload.get("agent_type").text().filter(|role| role.as_str() != "default");
+            Agent { id, role: role.unwrap_or_else(|| Redacted::trusted("subagent")) }
         });
         let turn_id = if agent.is_some() { None } else { payload.get(self.turn_member).id() };
         let mut hooks = Vec::new();

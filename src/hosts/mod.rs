@@ -21,8 +21,8 @@ mod session;
 pub use claude_code::HOST as CLAUDE_CODE;
 pub use codex::HOST as CODEX;
 pub use delivery::Delivery;
-pub use hook::{Agent, Author, Background, Call, CallKind, Hook, HookEvent, HostId, word_digests};
-pub use host::{Activity, Finding, Host, Mcp, Method, Reader, Status, Subscription, Transcript, shell_word};
+pub use hook::{Agent, Background, Call, CallKind, Hook, HookEvent, HostId, word_digests};
+pub use host::{Activity, Finding, Host, Method, Reader, Status, Subscription, Transcript, shell_word};
 pub use json::Json;
 pub use report::{Report, Serial, directory_id};
 

@@ -66,10 +66,12 @@ impl Recorder {
         let branch = WorkTree::around(cwd).and_then(|tree| tree.branch()).map(Redacted::trusted);
         let directory = directory_id(&project::of(cwd));
         let transcript = payload.get("transcript_path").text().map(|path| PathBuf::from(path.as_str()));
+        // A plugin of ours may know better when something happened.
+        let at = payload.get("happened_at").time().map_or(self.at, |at| at.min(self.at));
         let mut records = Vec::new();
         for mut hook in self.host.hooks(payload) {
             hook.cwd = Some(Redacted::trusted(cwd.to_string_lossy()));
-            let mut report = self.host.report(session_id.clone(), Some(self.at), hook);
+            let mut report = self.host.report(session_id.clone(), Some(at), hook);
             report.project_id.clone_from(&self.project_id);
             report.user_id.clone_from(&self.user_id);
             report.directory.clone_from(&directory);
@@ -95,13 +97,13 @@ pub fn is_off(cwd: &Path) -> bool {
         || projects.any(|folder| project::is_off(Path::new(&folder)))
 }
 
-/// A host that takes no notes while it compacts gets them with the next prompt. A file remembers that they are owed.
+/// A host that takes no notes while it compacts or clears gets them with the next prompt. A file remembers that they are owed.
 fn are_notes_due(spool: &Spool, report: &Report) -> bool {
     let owed = spool.path(&format!("owed-{:016x}", digest(&[&report.session_id])));
     match report.hook.event {
         HookEvent::WantsNotes => true,
         HookEvent::Prompt { .. } => fs::remove_file(owed).is_ok(),
-        HookEvent::Compacts => {
+        HookEvent::Forgets => {
             fs::write(owed, "").ok();
             false
         }

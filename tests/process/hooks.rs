@@ -97,6 +97,15 @@ fn the_doctor_tells_of_hooks_that_codex_does_not_trust() {
     assert!(
         findings.contains("opencode: hooks are installed;") && findings.contains("gemini: hooks are not installed")
     );
+
+    let installed: Value = serde_json::from_str(&read(&shell, ".codex/hooks.json")).unwrap();
+    let mut trust = String::new();
+    for event in installed["hooks"].as_object().unwrap().keys() {
+        trust += &format!("[hooks.state.'/x/hooks.json:{}:0:0']\ntrusted_hash = 'x'\n", event.to_lowercase());
+    }
+    fs::write(shell.path(".codex/config.toml"), trust).unwrap();
+    shell.ok("echo '{\"session_id\": \"s1\"}' | turnline hook codex");
+    assert!(shell.ok("turnline doctor").contains("ok    codex: hooks are installed; one last fired at"));
 }
 
 #[cfg(target_os = "linux")]

@@ -38,3 +38,44 @@ async fn each_host_reports_a_turn_that_writes_a_file() {
         assert!(row["trail"].to_string().contains("Creating the changelog file"), "{row}");
     }
 }
+
+/// A turn's running and waiting time, to the nearest second.
+fn seconds(turn: &Value) -> [i64; 2] {
+    assert_eq!(turn["timing"]["incomplete"], false, "{turn}");
+    ["duration_ms", "waiting_ms"].map(|figure| (turn["timing"][figure].as_i64().unwrap() + 500) / 1000)
+}
+
+#[tokio::test]
+async fn claude_code_reports_esc_a_refusal_and_a_question() {
+    let turns = replay("claude-code", "cancels-and-question").await["turns"].take();
+    assert_matches(&turns, json!([{"state": "finished"}, {"state": "cancelled"}, {"state": "cancelled"}]));
+    assert_eq!([0, 1, 2].map(|index| seconds(&turns[index])), [[3, 4], [1, 4], [3, 0]]);
+}
+
+#[tokio::test]
+async fn claude_code_takes_a_prompt_while_a_subagent_works() {
+    let row = replay("claude-code", "prompt-during-subagent").await;
+    let aside = json!({"state": "finished", "files": [], "outcome": {"text": "Two plus two is four."}});
+    let turns = json!([{"state": "finished", "request": null}, aside, {"state": "finished", "files": ["notes.md"]}]);
+    assert_matches(&row, json!({"title": "Scripted title", "timing": {"incomplete": false}, "turns": turns}));
+}
+
+#[tokio::test]
+async fn codexs_transcript_tells_how_long_an_approved_command_ran() {
+    let turns = replay("codex", "approvals").await["turns"].take();
+    assert_eq!([0, 1].map(|index| seconds(&turns[index])), [[8, 3], [7, 5]]);
+}
+
+#[tokio::test]
+async fn codexs_transcript_tells_of_a_failure_and_not_of_a_retry() {
+    let row = replay("codex", "failure").await;
+    let turns = json!([{"state": "failed"}, {"state": "finished"}]);
+    assert_matches(&row, json!({"subtitle": "Failed · Your quota is used up.", "turns": turns}));
+}
+
+#[tokio::test]
+async fn geminis_transcript_tells_of_cancellations_and_a_failure() {
+    let row = replay("gemini", "cancels-and-failure").await;
+    let turns = json!([{"state": "failed"}, {"state": "cancelled"}, {"state": "cancelled"}]);
+    assert_matches(&row, json!({"subtitle": "Failed · Your quota is used up.", "turns": turns}));
+}

@@ -28,6 +28,9 @@ impl Entry {
 pub struct Found {
     pub event: String,
     pub handler: Value,
+    /// The positions of its group in the event's list, and of itself in the group.
+    pub group_index: usize,
+    pub index: usize,
     matcher: Option<String>,
     node: CstObject,
     group: CstObject,
@@ -68,14 +71,23 @@ pub fn find(file: &JsonFile, host: &Host) -> Vec<Found> {
     let Some(hooks) = member(&file.object, "hooks").and_then(|hooks| hooks.object_value()) else { return found };
     for event in hooks.properties() {
         let Some(groups) = event.array_value() else { continue };
-        for group in objects(&groups) {
+        for (group_index, group) in objects(&groups).into_iter().enumerate() {
             let matcher = group.to_serde_value().unwrap_or_default()["matcher"].as_str().map(String::from);
-            for node in handlers(&group) {
+            for (index, node) in handlers(&group).into_iter().enumerate() {
                 let handler = node.to_serde_value().unwrap_or_default();
                 if is_current(&handler, host) || is_from_first_release(&handler, host) {
                     let event = event.decoded_name().unwrap_or_default();
                     let matcher = matcher.clone();
-                    found.push(Found { event, handler, matcher, node, group: group.clone(), groups: groups.clone() });
+                    found.push(Found {
+                        event,
+                        handler,
+                        group_index,
+                        index,
+                        matcher,
+                        node,
+                        group: group.clone(),
+                        groups: groups.clone(),
+                    });
                 }
             }
         }

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::file::SettingsFile;
 use super::json_file::JsonFile;
-use super::merge;
+use super::merge::{self, Found};
 use crate::hosts::{Host, Method};
 
 #[derive(Debug, PartialEq)]
@@ -41,7 +41,7 @@ pub fn of(host: &Host, home: &Path) -> Result<Status> {
     if !events.iter().all(|subscription| is_there(subscription.event)) {
         return Ok(Status::Outdated);
     }
-    if trust_file.is_some_and(|name| trusted_count(&folder.join(name), &path) < events.len()) {
+    if trust_file.is_some_and(|name| !are_trusted(&found, &path, &folder.join(name))) {
         return Ok(Status::Untrusted);
     }
     Ok(Status::Installed)
@@ -58,13 +58,21 @@ fn of_plugin(installed: &str, source: &str) -> Status {
     }
 }
 
-/// The host keeps an entry for each trusted hook, whose key begins with the path of the hook's file.
-fn trusted_count(trust_file: &Path, hooks_file: &Path) -> usize {
+/// The host keeps an entry for each trusted hook, under a key such as `PATH:pre_tool_use:0:0`. The entry holds a hash
+/// that only the host can check, so hooks that are newer than all entries count as changed.
+fn are_trusted(hooks: &[Found], hooks_file: &Path, trust_file: &Path) -> bool {
+    let changed_at = |path| fs::metadata(path).and_then(|file| file.modified()).ok();
     let settings: toml::Table = fs::read_to_string(trust_file).unwrap_or_default().parse().unwrap_or_default();
-    let Some(entries) = settings.get("hooks").and_then(|hooks| hooks.get("state")?.as_table()) else { return 0 };
-    let name = format!("{}:", hooks_file.file_name().unwrap_or_default().to_string_lossy());
-    let is_trusted = |entry: &toml::Value| {
-        entry.get("trusted_hash").is_some() && entry.get("enabled").and_then(toml::Value::as_bool) != Some(false)
+    let Some(entries) = settings.get("hooks").and_then(|hooks| hooks.get("state")?.as_table()) else { return false };
+    let mut keys = Vec::new();
+    for (key, entry) in entries {
+        if entry.get("trusted_hash").is_some() && entry.get("enabled").and_then(toml::Value::as_bool) != Some(false) {
+            keys.push(key.replace('_', ""));
+        }
+    }
+    let is_trusted = |hook: &Found| {
+        let ending = format!(":{}:{}:{}", hook.event.to_lowercase(), hook.group_index, hook.index);
+        keys.iter().any(|key| key.ends_with(&ending))
     };
-    entries.iter().filter(|(key, entry)| key.contains(&name) && is_trusted(entry)).count()
+    changed_at(hooks_file) <= changed_at(trust_file) && hooks.iter().all(is_trusted)
 }

@@ -21,7 +21,7 @@ const UNNAMED = /^(New|Child) session - \d{4}-/;
  * @property {string} [turnId] The latest turn, which late events still belong to.
  * @property {boolean} [isBusy]
  * @property {Record<string, unknown>} [ending] How the turn ends if the session turns idle now.
- * @property {{ messageId: string, text: string }} [said] The latest text that is not known to be narration.
+ * @property {{ messageId: string, text: string, at: number }} [said] The latest text that is not known to be narration.
  * @property {string} [callingMessageId] The latest message with a tool call.
  * @property {Map<string, Record<string, unknown>>} calls
  */
@@ -72,7 +72,7 @@ export const Turnline = async ({ directory }) => {
    */
   function takePart(session, part) {
     if (part.type === "text" && part.time?.end && !part.synthetic) {
-      session.said = { messageId: part.messageID, text: part.text };
+      session.said = { messageId: part.messageID, text: part.text, at: part.time.end };
       narrate(session);
     } else if (part.type === "tool") {
       session.callingMessageId = part.messageID;
@@ -111,6 +111,7 @@ export const Turnline = async ({ directory }) => {
     } else if (!info.finish && !info.error) {
       // The model is called again, so a refusal or an error did not end the turn.
       session.ending = undefined;
+      if (session.said?.messageId !== info.id) session.said = undefined;
     }
   }
 
@@ -151,11 +152,14 @@ export const Turnline = async ({ directory }) => {
       case "session.compacted":
         session.notes = undefined;
         return;
-      case "session.idle":
+      case "session.idle": {
         if (!session.isBusy) return;
         session.isBusy = false;
         session.calls.clear();
-        return report(session, session.ending ?? { hook_event_name: "finished", text: session.said?.text });
+        // OpenCode tidies up before it turns idle, and the person has had the answer all that while.
+        const finished = { hook_event_name: "finished", text: session.said?.text, happened_at: session.said?.at };
+        return report(session, session.ending ?? finished);
+      }
     }
   }
 

@@ -35,7 +35,7 @@ pub fn complete(mut hook: Hook, at: Instant, host: &Host, session: &mut Session,
         }
     }
     match &mut hook.event {
-        HookEvent::WantsNotes | HookEvent::Compacts => return hooks,
+        HookEvent::WantsNotes | HookEvent::Forgets => return hooks,
         HookEvent::SessionEnds if session.has_ended => return hooks,
         HookEvent::SessionEnds => session.has_ended = true,
         HookEvent::Prompt { .. } => {
