@@ -504,44 +504,6 @@ paths:
       - bearer:
         - read
       x-scope: read
-    delete:
-      tags:
-      - Conversations
-      summary: Delete a conversation
-      description: |-
-        Its turns, messages, summaries, jobs and share of the totals go too. Its late events are ignored for 7 days, unless
-        a start, a posted outcome or a `conversation.updated` dated after the deletion begins it afresh. A viewer token with
-        the claim `edit` may delete the rows of its own user.
-      operationId: delete_conversation
-      parameters:
-      - name: conversation_id
-        in: path
-        description: The conversation's id, percent-encoded.
-        required: true
-        schema:
-          $ref: '#/components/schemas/Id'
-        example: c2
-      responses:
-        '204':
-          description: Deleted.
-        '400':
-          $ref: '#/components/responses/BadRequest'
-        '401':
-          $ref: '#/components/responses/Unauthorized'
-        '403':
-          $ref: '#/components/responses/Forbidden'
-        '404':
-          $ref: '#/components/responses/NotFound'
-        '500':
-          $ref: '#/components/responses/Internal'
-        '503':
-          $ref: '#/components/responses/Unavailable'
-        '507':
-          $ref: '#/components/responses/StorageFull'
-      security:
-      - bearer:
-        - admin
-      x-scope: admin
     patch:
       tags:
       - Conversations
@@ -614,6 +576,44 @@ paths:
       - bearer:
         - ingest
       x-scope: ingest
+    delete:
+      tags:
+      - Conversations
+      summary: Delete a conversation
+      description: |-
+        Its turns, messages, summaries, jobs and share of the totals go too. Its late events are ignored for 7 days, unless
+        a start, a posted outcome or a `conversation.updated` dated after the deletion begins it afresh. A viewer token with
+        the claim `edit` may delete the rows of its own user.
+      operationId: delete_conversation
+      parameters:
+      - name: conversation_id
+        in: path
+        description: The conversation's id, percent-encoded.
+        required: true
+        schema:
+          $ref: '#/components/schemas/Id'
+        example: c2
+      responses:
+        '204':
+          description: Deleted.
+        '400':
+          $ref: '#/components/responses/BadRequest'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '500':
+          $ref: '#/components/responses/Internal'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/StorageFull'
+      security:
+      - bearer:
+        - admin
+      x-scope: admin
   /v1/conversations/{conversation_id}/read:
     post:
       tags:
@@ -1216,10 +1216,11 @@ paths:
       parameters:
       - name: summary_id
         in: path
-        description: The summary's id.
+        description: The summary's id, from the list of summaries.
         required: true
         schema:
           $ref: '#/components/schemas/Id'
+        example: SUMMARY_ID
       responses:
         '200':
           description: The summary.
@@ -1243,40 +1244,6 @@ paths:
       - bearer:
         - read
       x-scope: read
-    delete:
-      tags:
-      - Sessions
-      summary: Delete a session summary
-      description: Its conversation stays. Its turns still count as covered, so they appear in no context and in no later summary.
-      operationId: delete_summary
-      parameters:
-      - name: summary_id
-        in: path
-        description: The summary's id.
-        required: true
-        schema:
-          $ref: '#/components/schemas/Id'
-      responses:
-        '204':
-          description: Deleted.
-        '400':
-          $ref: '#/components/responses/BadRequest'
-        '401':
-          $ref: '#/components/responses/Unauthorized'
-        '403':
-          $ref: '#/components/responses/Forbidden'
-        '404':
-          $ref: '#/components/responses/NotFound'
-        '500':
-          $ref: '#/components/responses/Internal'
-        '503':
-          $ref: '#/components/responses/Unavailable'
-        '507':
-          $ref: '#/components/responses/StorageFull'
-      security:
-      - bearer:
-        - admin
-      x-scope: admin
     patch:
       tags:
       - Sessions
@@ -1286,10 +1253,11 @@ paths:
       parameters:
       - name: summary_id
         in: path
-        description: The summary's id.
+        description: The summary's id, from the list of summaries.
         required: true
         schema:
           $ref: '#/components/schemas/Id'
+        example: SUMMARY_ID
       requestBody:
         content:
           application/json:
@@ -1321,6 +1289,41 @@ paths:
           $ref: '#/components/responses/UnsupportedEncoding'
         '422':
           $ref: '#/components/responses/InvalidEvent'
+        '500':
+          $ref: '#/components/responses/Internal'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/StorageFull'
+      security:
+      - bearer:
+        - admin
+      x-scope: admin
+    delete:
+      tags:
+      - Sessions
+      summary: Delete a session summary
+      description: Its conversation stays. Its turns still count as covered, so they appear in no context and in no later summary.
+      operationId: delete_summary
+      parameters:
+      - name: summary_id
+        in: path
+        description: The summary's id, from the list of summaries.
+        required: true
+        schema:
+          $ref: '#/components/schemas/Id'
+        example: SUMMARY_ID
+      responses:
+        '204':
+          description: Deleted.
+        '400':
+          $ref: '#/components/responses/BadRequest'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
         '500':
           $ref: '#/components/responses/Internal'
         '503':
@@ -2214,10 +2217,11 @@ paths:
       parameters:
       - name: job_id
         in: path
-        description: The job's id.
+        description: The job's id, from the list of jobs.
         required: true
         schema:
           $ref: '#/components/schemas/Id'
+        example: JOB_ID
       responses:
         '200':
           description: The job as it was queued, or with the status `stale`.
@@ -3924,14 +3928,8 @@ components:
       - kind
       properties:
         kind:
-          allOf:
-          - type: string
-            enum:
-            - activity
-            - facts
-            - outcome
-          - type: object
-            description: What is posted.
+          $ref: '#/components/schemas/MetadataKind'
+          description: What is posted.
         text:
           type:
           - string
@@ -4026,6 +4024,12 @@ components:
           - $ref: '#/components/schemas/Id'
             description: A second event with this id in the conversation is ignored. `usage.recorded` needs one.
           - type: 'null'
+    MetadataKind:
+      type: string
+      enum:
+      - activity
+      - facts
+      - outcome
     ModelUsage:
       type: object
       description: The service's own model calls of one day, role and kind.
@@ -5618,14 +5622,8 @@ components:
           $ref: '#/components/schemas/Id'
           description: 'The turn: one request and its reply.'
         kind:
-          allOf:
-          - type: string
-            enum:
-            - activity
-            - facts
-            - outcome
-          - type: object
-            description: What is posted.
+          $ref: '#/components/schemas/MetadataKind'
+          description: What is posted.
         text:
           type:
           - string
