@@ -17,8 +17,8 @@ const EXAMPLES: &str = "\
 Examples:
   turnline notes --project shop
   turnline notes --search coupon
-  turnline notes show 4f1c2a9e0b7d3356
-  turnline notes remove 4f1c2a9e0b7d3356";
+  turnline notes show 4f1c2a9e0b7d3356000000
+  turnline notes remove 4f1c2a9e0b7d3356000000";
 
 /// List, show or remove the notes that ended sessions left
 #[derive(Args)]

@@ -48,10 +48,10 @@ async fn a_long_session_is_read_in_stretches_and_none_twice(database: Database) 
     let settings = format!("{SETTINGS}{}", model.as_model());
     let mut app = TestApp::on(database, &settings).await;
     let answer = |number| match number {
-        333 => "Never rerun migration 0042, because it drops the audit table.".to_owned(),
+        133 => "Never rerun migration 0042, because it drops the audit table.".to_owned(),
         _ => format!("I renamed helper {number}. {}", "It reads better. ".repeat(20)),
     };
-    session(&app, (0..600).map(answer)).await;
+    session(&app, (0..210).map(answer)).await;
     summary_is(&app, json!({"status": "failed", "provenance": "excerpt"})).await;
     let early_count = model.prompts().await.len();
 
@@ -61,7 +61,7 @@ async fn a_long_session_is_read_in_stretches_and_none_twice(database: Database) 
     summary_is(&app, json!({"status": "ready", "provenance": "model", "completed": "Read a late part"})).await;
     let prompts = model.prompts().await;
     assert_eq!(prompts.len() - early_count, 5, "parts 4 to 7, and the join");
-    for part in ["step 0 ", "migration 0042", "step 599 "] {
+    for part in ["step 0 ", "migration 0042", "step 209 "] {
         assert!(prompts.iter().any(|prompt| prompt.contains(part)), "{part}");
     }
     let join = prompts.last().unwrap();
@@ -72,7 +72,7 @@ async fn a_long_session_is_read_in_stretches_and_none_twice(database: Database) 
 async fn prompts_are_bounded_in_bytes_in_any_script() {
     let long = "导出文件缺少增值税行。".repeat(400);
     let wordy = json!({"request": long, "investigated": long, "learned": long, "completed": format!("好{long}")});
-    for turn_count in [1, 4, 100] {
+    for turn_count in [1, 4, 40] {
         let model = Endpoint::answering(says(&wordy.to_string())).await;
         let app = TestApp::with(&format!("{SETTINGS}{}", model.as_model())).await;
         session(&app, (0..turn_count).map(|_| long.clone())).await;

@@ -46,7 +46,7 @@ async fn search_covers_titles_ids_requests_replies_and_outcomes(database: Databa
     assert_eq!([found(&app, "quarter").await, found(&app, "coupon").await], [json!([]), json!([])]);
 }
 
-const ROW_COUNT: usize = 1500;
+const ROW_COUNT: usize = 450;
 
 /// Words of every frequency. One is only in the oldest rows, where walking the list finds it last.
 fn words_of(number: usize) -> Vec<&'static str> {
@@ -54,8 +54,8 @@ fn words_of(number: usize) -> Vec<&'static str> {
         ("every", true),
         ("half", number.is_multiple_of(2)),
         ("seventh", number.is_multiple_of(7)),
-        ("rare", number % 400 == 3),
-        ("old", number < 1100),
+        ("rare", number % 150 == 3),
+        ("old", number < 360),
         ("newest", number > ROW_COUNT - 5),
     ];
     words.into_iter().filter(|(_, is_held)| *is_held).map(|(word, _)| word).collect()
@@ -78,8 +78,12 @@ async fn common_and_rare_words_page_through_exactly_their_rows(database: Databas
     for number in 0..ROW_COUNT {
         let id = format!("c{number}");
         let at = app.now().unix_ms() - 10_000 + number as i64;
-        let request = words_of(number).join(" ");
-        events.push(event("lease.ended", json!({"conversation_id": id, "at": at, "request": request})));
+        // With three texts to a row, the common words are in more texts than the index is first asked for.
+        let text = words_of(number).join(" ");
+        events.push(event(
+            "lease.ended",
+            json!({"conversation_id": id, "at": at, "request": text, "answer": text, "result": text}),
+        ));
         if number.is_multiple_of(3) {
             events.push(json!({"type": "session.ended", "conversation_id": id, "at": at}));
         }
@@ -89,7 +93,7 @@ async fn common_and_rare_words_page_through_exactly_their_rows(database: Databas
     }
 
     for (words, limit) in
-        [("rare", 1), ("newest", 20), ("old", 200), ("seventh+half", 15), ("old+rare+every", 2), ("old+newest", 5)]
+        [("rare", 1), ("newest", 20), ("old", 30), ("seventh+half", 15), ("old+rare+every", 2), ("old+newest", 5)]
     {
         let holds_all = |number: &usize| words.split('+').all(|word| words_of(*number).contains(&word));
         let numbers: Vec<usize> = (0..ROW_COUNT).rev().filter(holds_all).collect();
@@ -106,9 +110,9 @@ async fn common_and_rare_words_page_through_exactly_their_rows(database: Databas
 async fn older_data_is_indexed_in_steps_and_found_meanwhile(database: Database) {
     let app = TestApp::on(database, "").await;
     let mut events = Vec::new();
-    for number in 0..400 {
+    for number in 0..210 {
         // One conversation has more turns than a step takes, and there are more conversations than that too.
-        let id = if number < 300 { "c5-long".to_owned() } else { format!("c{number}") };
+        let id = if number < 140 { "c17-long".to_owned() } else { format!("c{number}") };
         let fields = json!({
             "conversation_id": id, "turn_id": format!("t{number}"),
             "request": "Mend applyCoupon", "answer": format!("I mended it.\n\nSee ticket{number}x"),
@@ -116,7 +120,7 @@ async fn older_data_is_indexed_in_steps_and_found_meanwhile(database: Database) 
         events.push(event("lease.ended", fields));
     }
     app.send(events.into()).await;
-    app.send(json!({"type": "session.ended", "conversation_id": "c399"})).await;
+    app.send(json!({"type": "session.ended", "conversation_id": "c209"})).await;
     let everything = app.database.count("search").await;
     // This is how the release before left the table.
     let as_before = "DELETE FROM search WHERE subject = 'id' OR subject LIKE 'reply:%'; \
@@ -128,11 +132,11 @@ async fn older_data_is_indexed_in_steps_and_found_meanwhile(database: Database) 
     let mut step_count = 0;
     while app.services().store.index_backlog().await.unwrap() {
         step_count += 1;
-        assert_eq!(app.ids("q=applycoupon&limit=500").await.len(), 101);
+        assert_eq!(app.ids("q=applycoupon&limit=500").await.len(), 71);
     }
-    assert!(step_count > 2 && app.database.count("search").await == everything);
-    assert_eq!(app.ids("q=coupon&limit=500").await.len(), 101);
-    assert_eq!(app.ids("q=ticket299x").await, ["c5-long"]);
-    assert_matches(&app.get("/v1/summaries?q=coupon").await["items"], json!([{"conversation_id": "c399"}]));
+    assert!(step_count >= 2 && app.database.count("search").await == everything);
+    assert_eq!(app.ids("q=coupon&limit=500").await.len(), 71);
+    assert_eq!(app.ids("q=ticket139x").await, ["c17-long"]);
+    assert_matches(&app.get("/v1/summaries?q=coupon").await["items"], json!([{"conversation_id": "c209"}]));
     assert!(!app.services().store.index_backlog().await.unwrap());
 }

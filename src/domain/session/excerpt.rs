@@ -88,9 +88,17 @@ pub fn notes(material: &Material, secrets: &Secrets) -> Notes {
         (Field::NextSteps, next_steps(&turns, secrets)),
         (Field::Notes, remarks(material)),
     ] {
-        notes.set(field, &secrets.hide(&lines.join("\n")).cut(NOTE_CHARS_MAX));
+        notes.set(field, &secrets.hide(&whole_lines(lines)));
     }
     notes
+}
+
+/// As many of the lines as a field holds. The last tells where the work stands, so those in the middle go first.
+fn whole_lines(mut lines: Vec<String>) -> String {
+    while lines.len() > 1 && !text::fits(&lines.join("\n"), NOTE_CHARS_MAX) {
+        lines.remove((lines.len() - 1) / 2);
+    }
+    lines.join("\n")
 }
 
 fn texts(chosen: Vec<Candidate>) -> Vec<String> {
@@ -290,4 +298,59 @@ fn remarks(material: &Material) -> Vec<String> {
         errors.insert(0, format!("{} turns.", material.turn_count));
     }
     errors
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn notes_of(material: &Material) -> Notes {
+        notes(material, &Secrets::default())
+    }
+
+    #[test]
+    fn each_field_holds_what_it_names() {
+        let reply = "Perfect! I found the issue.\n\nThe exporter ran one query for each invoice. I batched them.\n\n\
+            Next steps:\n- add an index\n- remove the legacy CSV path\n\nWant me to do those?";
+        let wanted = Notes {
+            request: "Why is the export slow?".into(),
+            learned: "The exporter ran one query for each invoice.".into(),
+            completed: "I batched them.".into(),
+            next_steps: "add an index\nremove the legacy CSV path".into(),
+            ..Notes::default()
+        };
+        assert_eq!(notes_of(&Material::of_exchanges([["Why is the export slow?", reply]])), wanted);
+    }
+
+    #[test]
+    fn a_command_is_a_request_only_if_the_agent_worked_on_it() {
+        let material = Material::of_exchanges([
+            ["/buy-credits", ""],
+            ["/review 244", ""],
+            ["## Context\nThe branch is up to date", "I reviewed the parser."],
+            ["yes", "I fixed the parser."],
+            ["Now the lexer\nKeep its tests", "I fixed the lexer."],
+        ]);
+        assert_eq!(notes_of(&material).request.as_str(), "/review 244\nNow the lexer; Keep its tests");
+    }
+
+    #[test]
+    fn a_list_of_next_steps_lapses_once_more_files_change() {
+        let mut material = Material::of_exchanges([
+            ["Speed up the export", "I batched the queries.\n\nNext steps:\n- add an index on the date"],
+            ["thanks", "You are welcome!"],
+        ]);
+        assert_eq!(notes_of(&material).next_steps.as_str(), "add an index on the date");
+        material.turns[1].files_changed = 1;
+        assert_eq!(notes_of(&material).next_steps.as_str(), "");
+    }
+
+    #[test]
+    fn a_session_that_broke_off_says_where() {
+        let mut material = Material::of_exchanges([["Migrate the orders", ""], ["/exit", ""]]);
+        material.turns[0].state = State::Interrupted;
+        let notes = notes_of(&material);
+        assert_eq!(notes.next_steps.as_str(), "The last turn did not finish (interrupted): Migrate the orders");
+        assert!(notes.tell_of_no_work());
+    }
 }
