@@ -36,8 +36,8 @@ pub fn find(sentence: &str) -> Option<Action> {
 
     let object = Reading::of(line.split_once(' ').map_or(line.as_str(), |(_, object)| object));
     let substance = count_words(&object.substance());
-    let is_vague =
-        substance == 0 && line.contains(' ') && !object.has(Cue::Checked) && !line.contains(char::is_numeric);
+    let stands_alone = !line.contains(' ') && !Reading::of(&line).has(Cue::Plain);
+    let is_vague = substance == 0 && !stands_alone && !object.has(Cue::Checked) && !line.contains(char::is_numeric);
     Some(Action { text: sentence::capitalised(&line), substance, is_vague, is_guessed })
 }
 

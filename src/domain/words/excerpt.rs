@@ -105,6 +105,13 @@ mod tests {
             ("Here is what I did:\n\n1. Split `billing.py` into two modules", "Split billing.py into two modules"),
             ("Let me think about that. Sessions expire after ten minutes.", "Sessions expire after ten minutes."),
             ("<think>The cron job may be at fault.</think>The disk was full on db-2.", "The disk was full on db-2."),
+            ("Done! Updated:\n- `link`: blue\n- `border`: grey", "Updated: link: blue, border: grey"),
+            ("Here is a rollback plan for the shop:\n\n1. Stop the workers", "A rollback plan for the shop"),
+            ("Both export bugs fixed — build OK, all tests pass.", "Both export bugs fixed"),
+            (
+                "## Details\n\nLine 4: Added an import\n\n## Verdict\n\nThe patch leaks a socket.",
+                "The patch leaks a socket.",
+            ),
             ("Done — renamed the queue to `mail`. Want me to update the docs?", "Renamed the queue to mail."),
             ("# Notes\n```\nlet total = net + tax;\n```\nI fixed Cart.Total today.", "I fixed Cart.Total today."),
             ("好的。登录失败是因为令牌过期。还有别的吗？", "登录失败是因为令牌过期。"),

@@ -55,8 +55,12 @@ pub enum Cue {
     NextStep,
     /// It marks the sentence or the section that sums up: "verdict", "summary".
     Conclusion,
-    /// It announces what follows: "here is".
+    /// It announces what follows: "as follows", "I have everything".
     LeadIn,
+    /// It hands something over, and what follows names it: "here is".
+    Presents,
+    /// Before a colon, it leaves the sentence unfinished: "the following", "includes".
+    Unfinished,
     /// The agent is about to do something: "let me".
     Intent,
     /// A verb that follows an intent, but names no work: "know", "be".
@@ -186,6 +190,10 @@ fn pairs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, 
 
 pub fn languages() -> &'static [Words] {
     &LEXICON.languages
+}
+
+pub fn is_verb(word: &str) -> bool {
+    languages().iter().any(|language| language.is_verb(word))
 }
 
 /// Whether a word in lower case looks like a verb in the past tense.

@@ -4,7 +4,7 @@
 //! less what makes it read badly alone. The words that tell kinds apart are in the catalogues.
 
 use super::lexicon::{self, Cue, Reading, count_words};
-use super::markdown::{self, CODE_MARK, Role, unmark};
+use super::markdown::{self, Block, CODE_MARK, Role, unmark};
 use super::{reasoning, sentence, shorten};
 use crate::base::redacted::Redacted;
 use crate::base::secrets::Secrets;
@@ -19,6 +19,8 @@ const SENTENCES_MAX: usize = 300;
 const STATEMENT_WORDS_MIN: usize = 4;
 /// How much of a sentence is judged: a little more than a line can show.
 const JUDGED_CHARS_MAX: usize = 130;
+/// A lead-in with its list reads a little worse than an item that can stand alone.
+const COMPLETED_COST: i32 = 4;
 const FULL_STOPS: [char; 5] = ['.', '!', '。', '！', ':'];
 
 /// What a sentence does in its reply.
@@ -107,7 +109,8 @@ pub(super) fn score(reply: &str, request: Option<&str>, secrets: &Secrets) -> Ve
 
     let mut scored = Vec::new();
     let mut place = Place { role: Role::Paragraph, section: None, opens_conclusion: false, rank: 0, headings: 0 };
-    for block in markdown::blocks(&reply, secrets) {
+    let blocks = markdown::blocks(&reply, secrets);
+    for (index, block) in blocks.iter().enumerate() {
         let follows_list = matches!(place.role, Role::Item | Role::NestedItem) && block.role == Role::Paragraph;
         if follows_list {
             place.section = None;
@@ -120,9 +123,13 @@ pub(super) fn score(reply: &str, request: Option<&str>, secrets: &Secrets) -> Ve
             if scored.len() == SENTENCES_MAX {
                 return scored;
             }
-            let sentence = judge(&text, &place, &asked);
+            let mut sentence = judge(&text, &place, &asked);
+            if let Some(completed) = with_its_list(&text, &blocks[index + 1..]) {
+                sentence = judge(&completed, &place, &asked);
+                sentence.score -= COMPLETED_COST;
+            }
             let is_heading = matches!(block.role, Role::Title | Role::Heading);
-            if !is_heading && sentence.score > 0 && sentence.substance > 1 {
+            if !is_heading && sentence.score > 0 && sentence.substance > 0 {
                 place.rank += 1;
                 place.opens_conclusion = false;
             }
@@ -142,6 +149,25 @@ pub(super) fn score(reply: &str, request: Option<&str>, secrets: &Secrets) -> Ve
         }
     }
     scored
+}
+
+/// A lead-in such as "Updated:" or "The page now includes:", finished with the first items of its list.
+fn with_its_list(lead_in: &str, after: &[Block]) -> Option<String> {
+    const ITEMS_MAX: usize = 4;
+    if !sentence::ends_in_colon(lead_in) || after.first()?.role != Role::Item {
+        return None;
+    }
+    let reading = Reading::of(lead_in);
+    let is_bare_result = opens_with_result(&reading) && count_words(&reading.substance()) <= 1;
+    let needs_list = is_bare_result || reading.has(Cue::Unfinished) && !reading.opens_with(Cue::LeadIn);
+    if !needs_list || opens_with_result(&Reading::of(&after[0].text)) {
+        return None;
+    }
+    let list = after.iter().take_while(|block| matches!(block.role, Role::Item | Role::NestedItem));
+    let items = list.filter(|block| block.role == Role::Item).take(ITEMS_MAX);
+    let items: Vec<_> =
+        items.map(|item| text::head(&item.text, JUDGED_CHARS_MAX).trim_end_matches(FULL_STOPS)).collect();
+    Some(format!("{lead_in} {}", items.join(", ")))
 }
 
 /// The start and the end of a long reply, as separate paragraphs and without the lines that the gap runs through.
@@ -176,7 +202,7 @@ fn section_kind(heading: &Reading) -> Option<Kind> {
 }
 
 fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
-    let trimmed = sentence::without_opening_talk(whole);
+    let trimmed = sentence::without_presenting(&sentence::without_opening_talk(whole));
     let text = sentence::without_closing_checks(sentence::without_colon(&trimmed));
     // Only what a line has room for counts, and a remark in brackets is the first to go.
     let bare = shorten::without_remarks(text);
@@ -196,7 +222,7 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
     let weight = kind.weight().min((kind.weight() + own_kind.weight()) / 2);
 
     let shared_topics = topics(&said).filter(|topic| asked.contains(topic)).count();
-    let says = [-14, -5, 3, 7, 9, 10][substance.min(5)] + 3 * shared_topics.min(2) as i32;
+    let says = [-14, -4, 3, 6, 8, 9][substance.min(5)] + 3 * shared_topics.min(2) as i32;
     let tells_action = opens_with_result(&reading);
     let is_fragment =
         !tells_action && !reading.has(Cue::States) && !reading.has(Cue::Result) && !whole.ends_with(FULL_STOPS);
@@ -208,6 +234,7 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
         (reading.leads_with(Cue::Supposes), 12),
         (reading.has(Cue::Courtesy) && substance < 3, 4),
         (leads_in && !tells_action, 3),
+        (leads_in && Reading::of(whole).has(Cue::Unfinished), 8),
         (sentence::is_check(&reading, usize::MAX), 5),
         (!text::fits(&bare, JUDGED_CHARS_MAX), 2),
     ];
@@ -227,7 +254,7 @@ fn standing(place: &Place, sums_up: bool) -> i32 {
         Role::Paragraph | Role::Aside => 0,
     };
     let section = [0, 1, 4, 7][place.headings.min(3)];
-    if sums_up { 6 - depth - lateness.min(10) } else { -lateness - depth - section }
+    if sums_up { 4 - depth - lateness.min(10) } else { -lateness - depth - section }
 }
 
 /// "Fixed…", "I've added…".
@@ -263,7 +290,11 @@ fn kind_of(reading: &Reading, substance: usize) -> Kind {
     if opens_with_result {
         return Kind::Result;
     }
-    if opens_with(Cue::NextStep) {
+    let start = reading.skip(0, &[Cue::Joiner]);
+    let first_word = reading.word_at(start);
+    let is_order = lexicon::is_verb(first_word)
+        && reading.at(reading.next_word(start + first_word.len()), Cue::Determiner).is_some();
+    if opens_with(Cue::NextStep) || is_order {
         return Kind::NextStep;
     }
     if opens_with(Cue::Supposes) {

@@ -141,6 +141,17 @@ pub fn without_closing_checks(sentence: &str) -> &str {
     sentence
 }
 
+/// "Here is a rollback plan for the shop" reads "A rollback plan for the shop", if it names what it hands over.
+pub fn without_presenting(sentence: &str) -> String {
+    let reading = Reading::of(sentence);
+    match reading.at(0, Cue::Presents) {
+        Some(opening) if count_words(&reading.substance()) >= 2 => {
+            capitalised(sentence[opening.span.end..].trim_start())
+        }
+        _ => sentence.to_owned(),
+    }
+}
+
 /// The sentence without a number that refers to an earlier list, such as "(12)" or "#3 —".
 fn without_number(sentence: &str) -> &str {
     let Some((first, rest)) = sentence.split_once(' ') else { return sentence };

@@ -107,14 +107,18 @@ fn last_whole_clause(sentence: &str, chars_max: usize) -> Option<usize> {
         let next = reading.next_word(pause.span.end);
         // The "and" after earlier commas ends a list, which would look complete without its last part.
         let starts_clause = reading.at(next, Cue::Joiner).is_some() && !is_in_list;
-        if (pause.is_strong || starts_clause) && reading.at(next, Cue::Contrast).is_none() {
+        // What follows a colon is the sentence's point.
+        let ends_clause = pause.is_strong && !sentence::ends_in_colon(&sentence[..pause.span.end]);
+        if (ends_clause || starts_clause) && reading.at(next, Cue::Contrast).is_none() {
             ends.push(pause.span.start);
         }
         is_in_list = !pause.is_strong;
     }
     for aside in reading.found.iter().filter(|found| found.cue == Cue::Aside) {
         // A space inside brackets or quotation marks is glue, so no clause ends there.
-        if let Some(before) = sentence[..aside.span.start].strip_suffix(' ') {
+        if let Some(before) = sentence[..aside.span.start].strip_suffix(' ')
+            && !before.rsplit(' ').next().is_some_and(is_link)
+        {
             ends.push(before.trim_end_matches([',', ';', ':', ' ', '—', '–', '-']).len());
         }
     }
