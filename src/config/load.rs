@@ -12,7 +12,7 @@ use super::{check, file};
 const DEFAULT_FILE: &str = "turnline.toml";
 const PREFIX: &str = "TURNLINE_";
 /// The commands read these, so they are no mistake even though no setting has their names.
-const CLIENT_VARIABLES: [&str; 3] = ["TURNLINE_URL", "TURNLINE_TOKEN", "TURNLINE_OFF"];
+const CLIENT_VARIABLES: [&str; 4] = ["TURNLINE_URL", "TURNLINE_TOKEN", "TURNLINE_OFF", "TURNLINE_STATE_DIR"];
 /// Keys whose values never appear in a message.
 const SECRET_KEYS: [&str; 9] =
     ["api_key", "token", "tokens", "jwt_secret", "values", "database", "webhooks", "url", "secret"];

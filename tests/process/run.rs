@@ -1,9 +1,10 @@
 //! `turnline run`, against a real server.
 
+use reqwest::Method;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{Server, Shell, expect, until};
+use crate::support::{Database, Server, Shell, expect, until};
 
 const ROW: &str = "/v1/conversations/job";
 const TURNS: &str = "/v1/conversations/job/turns";
@@ -103,6 +104,31 @@ fn the_flags_register_a_schedule() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
+fn two_replicas_notice_a_miss_once() {
+    let database = Database::postgres();
+    let replicas = [Server::start(&database.setting()), Server::start(&database.setting())];
+    replicas[0].call(Method::PUT, "/v1/tasks/job", r#"{"every_seconds": 0.2, "grace_seconds": 0}"#).ok();
+    replicas[1].eventually(ROW, json!({"state": "missed"}));
+    // Once a later task has been missed too, the sweeps have passed the first one again.
+    replicas[1].call(Method::PUT, "/v1/tasks/later", r#"{"every_seconds": 1.5, "grace_seconds": 0}"#).ok();
+    replicas[0].eventually("/v1/conversations/later", json!({"state": "missed"}));
+    expect(&replicas[0].get(TURNS)["items"], json!([{"state": "missed"}]));
+}
+
+#[test]
+fn a_restart_of_the_service_takes_no_time_from_a_run() {
+    let (server, shell) = start();
+    let mut run = shell.start("turnline run --task job --ttl 15 -- sh -c 'until [ -e done ]; do sleep 0.05; done'");
+    server.eventually(ROW, json!({"state": "running"}));
+    server.kill();
+    server.launch();
+    server.eventually(ROW, json!({"state": "running", "attention": null, "timing": {"incomplete": false}}));
+    shell.ok("touch done");
+    assert_eq!(run.wait(), Some(0));
+}
+
+#[test]
 fn a_wrong_schedule_is_refused_before_the_command_runs() {
     let shell = Shell::new(&Server::prepare("").url);
     let printed = shell.run("turnline run --task job --schedule '0 25 * * *' --tz Moon/Tycho -- echo ran");
@@ -172,7 +198,7 @@ fn a_timeout_stops_the_children_too() {
 fn the_curl_example_reports_its_pause_as_waiting() {
     let (_server, shell) = start();
     let approver = "until turnline list --state waiting | grep -q nightly; do sleep 0.2; done; sleep 1; echo y";
-    let row = shell.ok(&format!(r#"({approver}) | "$ROOT/examples/scheduled-run.sh""#));
+    let row = shell.ok(&format!(r#"mkdir empty; cd empty; ({approver}) | "$ROOT/examples/scheduled-run.sh""#));
     let row: Value = serde_json::from_str(&row).unwrap();
     expect(&row, json!({"state": "finished", "subtitle": "Packed and tested 1 entries"}));
     assert!(row["timing"]["waiting_ms"].as_i64() >= Some(1000));

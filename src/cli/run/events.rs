@@ -73,6 +73,8 @@ impl<'a> RunEvents<'a> {
     fn event(&self, at: Instant, details: Details) -> Event {
         let mut event = Event::new(self.options.row_id(), Some(self.turn_id.clone()), details);
         event.stamp.at = Some(At(at));
+        // Only an event that names its attempt gives back the time that a restart of the service took.
+        event.worker.attempt = Some(1);
         event
     }
 }

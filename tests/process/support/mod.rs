@@ -13,7 +13,7 @@ pub use database::{Database, run_sql};
 pub use model::Model;
 use serde_json::{Value, json};
 pub use server::{Reply, Server, turnline};
-pub use shell::{Printed, Running, Shell};
+pub use shell::{Printed, Shell};
 pub use stream::Stream;
 
 /// Long enough for a loaded machine. Nothing is timed against it; it only ends a test that would hang.
