@@ -195,8 +195,9 @@ fn only_what_a_sessions_own_command_changed_counts_for_it() {
     // Files carry the real time.
     machine.clock = Clock::default();
     let mut observer = machine.observer();
+    let let_time_pass = || std::thread::sleep(std::time::Duration::from_millis(50));
     repository.write("README.md", "Edited before\n");
-    std::thread::sleep(std::time::Duration::from_millis(50));
+    let_time_pass();
 
     let edit = json!({"tool_name": "Write", "tool_input": {"file_path": repository.root.join("theirs.py")}});
     machine.hook("UserPromptSubmit", json!({"prompt": "Go"}));
@@ -206,6 +207,7 @@ fn only_what_a_sessions_own_command_changed_counts_for_it() {
         repository.write(path, "Changed\n");
     }
     machine.hook_of("s2", "PostToolUse", edit);
+    let_time_pass();
     machine.hook("PostToolUse", bash("u1", "./generate"));
     observer.look().unwrap();
 
