@@ -329,6 +329,17 @@ async fn a_lost_report_or_an_unobserved_stretch_makes_the_time_incomplete() {
 }
 
 #[tokio::test]
+async fn a_process_that_outlives_an_unreported_end_adds_no_time() {
+    let app = TestApp::start().await;
+    app.move_clock(100.0);
+    let mut next_prompt = report(4, 90, prompt());
+    next_prompt["hook"]["turn_id"] = "p2".into();
+    let failure = report(2, 2, json!({"type": "model_fails", "error": "No quota"}));
+    deliver(&app, json!([report(1, 0, prompt()), failure, report(3, 80, json!({"type": "alive"})), next_prompt])).await;
+    assert_matches(&app.get(TURNS).await["items"][1], json!({"state": "failed", "timing": timing(2000, 0, false)}));
+}
+
+#[tokio::test]
 async fn a_watched_session_that_ends_in_a_turn_keeps_its_true_time() {
     let app = TestApp::start().await;
     app.move_clock(10.0);

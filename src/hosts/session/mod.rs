@@ -118,3 +118,20 @@ impl Session {
 fn update(update: Update, outlet: &mut Outlet) {
     outlet.push(Body::Update(Box::new(update)));
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_an_earlier_release_remembered_is_read_and_what_a_later_one_did_is_kept() {
+        let call = json!({"id": "u1", "fingerprint": u64::MAX, "wait": ["approval", "u1", 5]});
+        let turn = json!({"id": "p", "host_ids": ["p"], "sequel": 1, "calls": [call], "texts": [{"text": "Hm"}]});
+        let stored = json!({"turn_count": 2, "turn": turn, "earlier": [["o", "o"]], "last_ms": 5, "mood": "calm"});
+        let session = Session::deserialize(&stored).unwrap();
+        assert_eq!(Vec::from_iter(session.unknown.keys()), ["mood"]);
+        let rewritten = json!(session);
+        assert_eq!(rewritten["turn"]["calls"][0]["wait"]["opened_at"], 5);
+        assert_eq!((&rewritten["turn_count"], &rewritten["earlier"]), (&stored["turn_count"], &stored["earlier"]));
+    }
+}

@@ -33,7 +33,7 @@ pub struct Turns {
     current: Option<Turn>,
     earlier: Vec<EarlierTurn>,
     subagents: Vec<Subagent>,
-    /// The current turn's latest sign of work.
+    /// The current turn's latest sign of work. A living process is none, since it outlives an unreported end.
     #[serde(rename = "last_ms")]
     pub last_heard_at: Instant,
 }
@@ -83,7 +83,7 @@ impl Turns {
                 sequel.follows_a_stop = false;
             }
         }
-        if event.proves_a_turn() || matches!(event, HookEvent::Alive | HookEvent::ModelFails { .. }) {
+        if event.proves_a_turn() || matches!(event, HookEvent::ModelFails { .. }) {
             self.last_heard_at = self.last_heard_at.max(step.at);
         }
     }

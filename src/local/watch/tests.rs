@@ -16,7 +16,7 @@ use crate::local::record::Record;
 use crate::local::spool::{Address, Parcel, Spool};
 use crate::local::testing::Repository;
 
-/// A machine with one agent's process, which lives until its input is closed.
+/// A machine with one agent's process. That runs `cat -u` once it has read a line, and lives until its input is closed.
 struct Machine {
     host: &'static Host,
     folder: TempDir,
@@ -32,7 +32,7 @@ impl Machine {
         let folder = tempfile::tempdir().unwrap();
         let address = Address { base: "http://127.0.0.1:1".parse().unwrap(), token: None };
         let spool = Spool::open_under(folder.path(), &address).unwrap();
-        let agent = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+        let agent = Command::new("sh").args(["-c", "read line; cat -u; exit"]).stdin(Stdio::piped()).spawn().unwrap();
         let process = Process::of(agent.id());
         let clock = Clock::stopped_at(Instant::from_unix_ms(1_800_000_000_000));
         Self { host: hosts::find(host).unwrap(), cwd: folder.path().into(), folder, spool, clock, agent, process }
@@ -145,6 +145,25 @@ fn the_status_file_tells_when_an_approval_was_granted() {
     let granted_at = machine.clock.now();
     let granted = machine.look(&mut observer, 100);
     assert_eq!((kinds(&granted)[0].as_str(), granted[0].at), ("granted", Some(granted_at)));
+}
+
+#[test]
+fn the_start_of_a_commands_process_tells_that_it_was_approved() {
+    let mut machine = Machine::new("codex");
+    // Processes carry the real time.
+    machine.clock = Clock::default();
+    let mut observer = machine.observer();
+    machine.hook("UserPromptSubmit", json!({"prompt": "Go"}));
+    machine.hook("PreToolUse", bash("u1", "cat -u"));
+    machine.hook("PermissionRequest", bash("u1", "cat -u"));
+    let mut is_granted = || {
+        observer.look().unwrap();
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        fs::read_to_string(machine.spool.path("outbox.ndjson")).unwrap().contains("granted")
+    };
+    assert!(!is_granted() && !is_granted());
+    machine.agent.stdin.as_ref().unwrap().write_all(b"\n").unwrap();
+    assert!((0..200).any(|_| is_granted()));
 }
 
 #[test]
