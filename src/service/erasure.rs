@@ -19,10 +19,21 @@ impl Services {
     pub async fn erase_user(&self, user_id: &UserId, caller: &Caller) -> Result<(), Problem> {
         for _ in 0..WALKS_MAX {
             if !self.delete_conversations_of(user_id, caller).await? {
+                self.forget_read_marks(user_id, &caller.reach).await?;
                 return Ok(self.store.forget_user(user_id, &caller.reach).await?);
             }
         }
         Err(Problem::busy("new conversations of this user keep arriving; stop their events, and try again"))
+    }
+
+    async fn forget_read_marks(&self, user_id: &UserId, reach: &Reach) -> Result<(), Problem> {
+        let mut after = ConversationId::default();
+        loop {
+            let read = self.store.read_by(user_id, reach, &after).await?;
+            let Some(last) = read.last() else { return Ok(()) };
+            after = last.clone();
+            self.writer.run_each(&read, |_| Input::ForgetReader(user_id.clone())).await?;
+        }
     }
 
     /// Returns whether there were any.

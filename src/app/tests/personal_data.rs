@@ -12,6 +12,7 @@ on_both_databases!(
     an_export_and_an_erasure_find_every_conversation_of_a_user,
     a_damaged_conversation_is_named_in_an_export_and_can_be_erased,
     time_that_retention_left_loses_its_users_name,
+    an_erasure_takes_back_the_users_read_marks,
 );
 
 /// A session of two seconds, in which every kind of text holds `word`.
@@ -154,6 +155,17 @@ async fn erased_text_is_in_no_file_once_the_reply_has_come() {
     assert_eq!(["rdvark", "pybara", "adger"].map(is_stored), [false, false, true]);
     assert_eq!(app.ids("q=badger").await, ["c2"]);
     stream.until("conversation.deleted", json!({"id": "c1"})).await;
+}
+
+async fn an_erasure_takes_back_the_users_read_marks(database: Database) {
+    let app = TestApp::on(database, "").await;
+    app.send(session("c1", json!({"user_id": "u2"}), "badger").into()).await;
+    for reader in ["u1", "u2"] {
+        app.request("POST", &format!("/v1/conversations/c1/read?reader={reader}")).send().await.ok();
+    }
+    app.request("DELETE", "/v1/users/u1").send().await.ok();
+    assert_eq!(app.ids("unread=true&reader=u1").await, ["c1"]);
+    assert_eq!(app.ids("unread=false&reader=u2").await, ["c1"]);
 }
 
 #[tokio::test]

@@ -178,6 +178,11 @@ impl Row {
         }
     }
 
+    pub fn forget_reader(&mut self, reader: &UserId) {
+        let forgotten = reader_key(reader);
+        self.read_by.retain(|key| *key != forgotten);
+    }
+
     /// What it adds to the counts of its accounts.
     pub fn counts(&self) -> Totals {
         let mut counts = Totals::default();

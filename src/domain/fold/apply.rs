@@ -31,6 +31,10 @@ impl Workspace {
             Input::DeleteSummary(id) => self.delete_summary(id, context),
             // What remains is the service's own work, which may find the conversation gone or going.
             _ if self.after.is_none() || self.is_being_removed() => Ok(Verdict::Ignored(Reason::Deleted)),
+            Input::ForgetReader(reader) => {
+                self.conversation().row.forget_reader(reader);
+                Ok(Verdict::Applied)
+            }
             Input::JobReport(report) => self.take_report(report, context),
             Input::RetryJob(job) => self.retry(job, context),
             Input::Sweep { up_since } => self.sweep(*up_since, context),

@@ -20,6 +20,8 @@ pub enum Input {
     /// Like `conversation.updated`, but only for a conversation that exists.
     Edit(Box<Update>),
     MarkRead(UserId),
+    /// Takes back the read mark of a user who is being erased.
+    ForgetReader(UserId),
     Delete,
     SetSchedule(Box<ScheduleChange>),
     RemoveSchedule,

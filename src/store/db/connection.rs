@@ -267,3 +267,28 @@ impl Drop for Connection {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::testing::Database;
+
+    const LONG_WRITE: &str = "WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers LIMIT 5000) \
+        INSERT INTO notes SELECT n FROM numbers";
+
+    #[tokio::test]
+    async fn past_its_deadline_a_sqlite_write_fails_only_if_it_is_not_stored() {
+        let database = Database::sqlite().await;
+        database.execute("CREATE TABLE notes (id BIGINT)").await;
+        let mut in_transaction = database.store.begin().await.unwrap();
+        in_transaction.deadline = Some(Duration::ZERO);
+        assert!(in_transaction.execute(LONG_WRITE, vec![]).await.is_err());
+        assert!(in_transaction.commit().await.is_err());
+        drop(in_transaction);
+        assert_eq!(database.count("notes").await, 0);
+
+        let mut alone = database.store.writer().await.unwrap();
+        alone.deadline = Some(Duration::ZERO);
+        assert_eq!(alone.execute(LONG_WRITE, vec![]).await.unwrap(), 5000);
+    }
+}

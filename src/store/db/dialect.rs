@@ -59,8 +59,8 @@ impl Dialect {
     }
 
     /// Stands in `IN (…)` for the texts of a JSON array, which its one parameter takes.
-    pub fn texts_of_json_array(self) -> &'static str {
-        self.pick("SELECT value FROM json_each(?)", "SELECT json_array_elements_text(?::json)")
+    pub fn texts_of_json_array(self) -> String {
+        format!("SELECT value FROM {}", self.json_items())
     }
 
     /// Follows a table's name. SQLite has no statistics here, and so cannot tell that a partial index is tiny.

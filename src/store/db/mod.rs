@@ -13,6 +13,8 @@ mod plan;
 mod pool;
 mod pools;
 mod postgres;
+#[cfg(test)]
+mod postgres_tests;
 mod row;
 mod sql;
 mod sqlite;

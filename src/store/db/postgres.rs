@@ -120,3 +120,28 @@ async fn check_encoding(connection: &mut PgConnection) -> Result<()> {
     tracing::warn!(encoding, "the database is not UTF-8, so it may refuse some text; dump it into one that is");
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::describe;
+
+    fn mode(parameters: &str) -> PgSslMode {
+        connect_options(&format!("postgres://db/turnline?{parameters}")).unwrap().get_ssl_mode()
+    }
+
+    #[test]
+    fn a_root_certificate_turns_verification_on() {
+        assert!(matches!(mode("sslmode=require&sslrootcert=ca.pem"), PgSslMode::VerifyCa));
+        assert!(matches!(mode("sslmode=verify-full&sslrootcert=ca.pem"), PgSslMode::VerifyFull));
+        assert!(matches!(mode("sslrootcert=system"), PgSslMode::VerifyFull));
+        assert!(matches!(mode("sslmode=disable&sslrootcert=ca.pem"), PgSslMode::Disable));
+    }
+
+    #[test]
+    fn no_message_repeats_a_password_or_a_parameter() {
+        let url = "postgres://me:hunter2@db:6432/turnline?password=hunter2&sslpassword=hunter2&sslmode=hunter2";
+        assert_eq!(describe(url), "postgres://db:6432/turnline");
+        assert!(!format!("{:?}", connect_options(url).unwrap_err()).contains("hunter2"));
+    }
+}

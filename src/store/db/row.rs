@@ -1,5 +1,7 @@
 //! A result's row, read by the names of its columns.
 
+use std::borrow::Cow;
+
 use serde::de::DeserializeOwned;
 use sqlx::Row as _;
 use sqlx::postgres::PgRow;
@@ -25,6 +27,13 @@ impl Row {
     /// Borrows a text. A null reads as empty.
     pub fn text(&self, name: &str) -> Result<&str> {
         Ok(self.maybe_text(name)?.unwrap_or_default())
+    }
+
+    /// Like [`Self::text`], where SQLite may hold bytes that are not UTF-8.
+    pub fn lossy_text(&self, name: &str) -> Result<Cow<'_, str>> {
+        let Self::Sqlite(row) = self else { return Ok(self.text(name)?.into()) };
+        let bytes: Option<&[u8]> = row.try_get(name)?;
+        Ok(encoding_rs::UTF_8.decode_without_bom_handling(bytes.unwrap_or_default()).0)
     }
 
     pub fn maybe_text(&self, name: &str) -> Result<Option<&str>> {

@@ -42,8 +42,13 @@ impl Scratch {
     }
 
     pub async fn postgres() -> Self {
+        Self::postgres_with("").await
+    }
+
+    /// `options` are those of `CREATE DATABASE`.
+    pub async fn postgres_with(options: &str) -> Self {
         let name = format!("turnline_test_{:x}", fastrand::u64(..));
-        administer(format!("CREATE DATABASE {name}")).await;
+        administer(format!("CREATE DATABASE {name} {options}")).await;
         let mut url = reqwest::Url::parse(&server_url()).unwrap();
         url.set_path(&name);
         Self { url: url.into(), folder: None }

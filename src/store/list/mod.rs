@@ -1,6 +1,7 @@
 //! The list of conversations: its filters, its order and its pages.
 
 mod filter;
+mod listed;
 mod page;
 mod projects;
 mod query;
@@ -8,5 +9,6 @@ mod query;
 mod tests;
 
 pub use filter::{ListFilter, ListPosition, UnreadFilter};
-pub use page::{ListPage, ListedRow};
+pub use listed::ListedRow;
+pub use page::ListPage;
 pub use projects::ProjectRange;

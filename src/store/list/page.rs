@@ -1,14 +1,13 @@
-//! Reads one page of the list: first the positions that it holds, and then their rows.
+//! Reads one page of the list. Each row comes from the same statement that found it, so it fits the filter and the order.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use super::filter::{ListFilter, ListPosition, Section};
+use super::listed::{ListedRow, Placed};
 use super::query::{Query, Stretch};
 use crate::base::id::ConversationId;
-use crate::domain::conversation::Row;
 use crate::domain::owner::Reach;
-use crate::store::db::{self, Connection, Page, Result, Sql, Store, to_json, values};
-use crate::store::tables::reach::visible;
+use crate::store::db::{Connection, Page, Result, Row, Store};
 use crate::store::tables::search::{self, Searchable, TextOwner};
 
 #[derive(Default)]
@@ -18,40 +17,76 @@ pub struct ListPage {
     pub next: Option<ListPosition>,
 }
 
-/// A row as it is stored, which a list may never need to parse.
-pub struct ListedRow {
-    pub id: ConversationId,
-    pub version: i64,
-    pub json: String,
-}
-
-impl ListedRow {
-    /// `None` for a damaged row, which must not take the list down with it.
-    pub fn parse(&self) -> Option<Row> {
-        match serde_json::from_str::<Row>(&self.json) {
-            Ok(mut row) => {
-                row.number(self.version);
-                Some(row)
-            }
-            Err(error) => {
-                tracing::error!(conversation_id = %self.id, %error, "a damaged row was left out");
-                None
-            }
-        }
-    }
-
-    pub(in crate::store) fn read(row: &db::Row) -> Result<Self> {
-        // Bytes that are no text make a row that does not parse, like any other damage.
-        let json = row.get("row_json").unwrap_or_default();
-        Ok(Self { id: row.get("id")?, version: row.get("version")?, json })
-    }
-}
-
 /// A list from a cursor on.
 struct Walk<'a> {
     query: Query<'a>,
     sections: &'static [Section],
+    reach: &'a Reach,
     cursor: Option<&'a ListPosition>,
+}
+
+impl Store {
+    pub async fn list(
+        &self,
+        filter: &ListFilter,
+        reach: &Reach,
+        after: Option<&ListPosition>,
+        limit: usize,
+    ) -> Result<ListPage> {
+        let Some(query) = Query::new(self.dialect(), filter, reach) else { return Ok(ListPage::default()) };
+        let walk = Walk { query, sections: filter.sections(), reach, cursor: after };
+        let Some(terms) = &filter.terms else {
+            let page = Page::of(walk.rows(&mut self.reader().await?, None, limit + 1).await?, limit);
+            let next = if page.more { page.items.last().map(|last| last.position.clone()) } else { None };
+            return Ok(ListPage { rows: without_repeats(page.items), next });
+        };
+
+        let mut connection = self.slow_reader().await?;
+        let page = Page::of(search::find(&mut connection, &walk, terms, limit + 1).await?, limit);
+        let ids: Vec<ConversationId> = page.items.iter().map(|position| position.id.clone()).collect();
+        let rows = walk.rows(&mut connection, Some(&ids), limit).await?;
+        let next = if page.more { page.items.last().cloned() } else { None };
+        Ok(ListPage { rows: without_repeats(rows), next })
+    }
+}
+
+/// A row may change its section between two statements.
+fn without_repeats(mut rows: Vec<Placed>) -> Vec<ListedRow> {
+    if rows.first().map(|first| first.position.section) != rows.last().map(|last| last.position.section) {
+        let mut seen = HashSet::new();
+        rows.retain(|placed| seen.insert(placed.row.id.clone()));
+    }
+    rows.into_iter().map(|placed| placed.row).collect()
+}
+
+impl Walk<'_> {
+    /// The rest of the section that `after` lies in, and the sections that follow it.
+    fn stretches<'p>(&self, mut after: Option<&'p ListPosition>, limit: usize) -> Vec<Stretch<'p>> {
+        let mut stretches = Vec::new();
+        for &section in self.sections {
+            if after.is_none_or(|after| after.section == section as u8) {
+                stretches.push(Stretch { section, after: after.take(), limit });
+            }
+        }
+        stretches
+    }
+
+    async fn rows(
+        &self,
+        connection: &mut Connection,
+        among: Option<&[ConversationId]>,
+        limit: usize,
+    ) -> Result<Vec<Placed>> {
+        let mut found = Vec::new();
+        for stretch in self.stretches(self.cursor, limit) {
+            let positions = self.query.positions(Stretch { limit: limit - found.len(), ..stretch }, among);
+            found.extend(Placed::read(connection, &positions, stretch.section, self.reach).await?);
+            if found.len() >= limit {
+                break;
+            }
+        }
+        Ok(found)
+    }
 }
 
 impl Searchable for Walk<'_> {
@@ -68,66 +103,16 @@ impl Searchable for Walk<'_> {
         among: Option<&[ConversationId]>,
         limit: usize,
     ) -> Result<Vec<ListPosition>> {
-        let mut after = after.or(self.cursor);
         let mut found = Vec::new();
-        for &section in self.sections {
-            if after.is_some_and(|after| after.section != section as u8) {
-                continue;
-            }
-            let stretch = Stretch { section, after: after.take(), limit: limit - found.len() };
-            let sql = match among {
-                Some(ids) => self.query.positions_among(stretch, ids),
-                None => self.query.positions(stretch),
-            };
-            let read = |row: &db::Row| {
-                Ok(ListPosition { section: section as u8, at: row.get("at_ms")?, id: row.get("conversation_id")? })
-            };
-            found.extend(connection.read(sql, read).await?);
-            if found.len() == limit {
+        for stretch in self.stretches(after.or(self.cursor), limit) {
+            let positions = self.query.positions(Stretch { limit: limit - found.len(), ..stretch }, among);
+            let section = stretch.section as u8;
+            let read = |row: &Row| Ok(ListPosition { section, at: row.get("at_ms")?, id: row.get("conversation_id")? });
+            found.extend(connection.read(positions, read).await?);
+            if found.len() >= limit {
                 break;
             }
         }
         Ok(found)
     }
-}
-
-impl Store {
-    pub async fn list(
-        &self,
-        filter: &ListFilter,
-        reach: &Reach,
-        after: Option<&ListPosition>,
-        limit: usize,
-    ) -> Result<ListPage> {
-        let Some(query) = Query::new(self.dialect(), filter, reach) else { return Ok(ListPage::default()) };
-        let walk = Walk { query, sections: filter.sections(), cursor: after };
-        let mut connection = if filter.terms.is_some() { self.slow_reader().await? } else { self.reader().await? };
-        let positions = match &filter.terms {
-            Some(terms) => search::find(&mut connection, &walk, terms, limit + 1).await?,
-            None => walk.entries(&mut connection, None, None, limit + 1).await?,
-        };
-        let page = Page::of(positions, limit);
-        let rows = rows_at(&mut connection, &page.items, reach).await?;
-        let next = if page.more { page.items.last().cloned() } else { None };
-        Ok(ListPage { rows, next })
-    }
-}
-
-/// Leaves out a row that has since been deleted or moved out of reach, and the second place of one that changed section.
-async fn rows_at(connection: &mut Connection, positions: &[ListPosition], reach: &Reach) -> Result<Vec<ListedRow>> {
-    if positions.is_empty() {
-        return Ok(Vec::new());
-    }
-    let ids: HashSet<&ConversationId> = positions.iter().map(|position| &position.id).collect();
-    let select = format!(
-        "SELECT id, version, row_json FROM conversations WHERE id IN ({}) AND ",
-        connection.dialect().texts_of_json_array()
-    );
-    let mut sql = Sql::new(select, values![to_json(&ids)]);
-    sql.append(&visible(reach));
-    let mut rows = HashMap::new();
-    for row in connection.read(sql, ListedRow::read).await? {
-        rows.insert(row.id.clone(), row);
-    }
-    Ok(positions.iter().filter_map(|position| rows.remove(&position.id)).collect())
 }

@@ -58,8 +58,15 @@ impl<'a> Query<'a> {
         Some(Self { dialect, filter, shares, labels })
     }
 
-    /// Selects `at_ms` and `conversation_id`, in the list's order.
-    pub fn positions(&self, stretch: Stretch) -> Sql {
+    /// Selects `at_ms` and `conversation_id`, in the list's order. With `among`, only those conversations count.
+    pub fn positions(&self, stretch: Stretch, among: Option<&[ConversationId]>) -> Sql {
+        match among {
+            Some(ids) => self.positions_by_id(stretch, ids),
+            None => self.positions_by_shelf(stretch),
+        }
+    }
+
+    fn positions_by_shelf(&self, stretch: Stretch) -> Sql {
         let time = stretch.time_column();
         // A row can be reached both through its project and through its user, and under each label.
         let copies = self.labels.len() * if self.shares.overlaps().is_empty() { 1 } else { 2 };
@@ -84,8 +91,7 @@ impl<'a> Query<'a> {
         sql
     }
 
-    /// The same as [`Self::positions`] for only these conversations, which it looks up one by one.
-    pub fn positions_among(&self, stretch: Stretch, ids: &[ConversationId]) -> Sql {
+    fn positions_by_id(&self, stretch: Stretch, ids: &[ConversationId]) -> Sql {
         let time = stretch.time_column();
         // The sum keeps the planner from walking a scope's index range.
         let select = format!(

@@ -179,7 +179,7 @@ async fn pages_hold_what_a_plain_walk_finds(database: Database) {
 async fn a_damaged_row_is_left_out(database: Database) {
     let rows = ["a", "b", "c"].map(|id| Row { id: id.into(), ..Row::default() });
     save(&database, &mut BTreeMap::new(), rows.into()).await;
-    let damage = if database.is_sqlite() { "x'ff0a00'" } else { "E'{\\n'" };
+    let damage = if database.is_sqlite() { "x'ff1e001f'" } else { "E'{\\x1e1\\x1f'" };
     database.execute(&format!("UPDATE conversations SET row_json = {damage} WHERE id = 'b'")).await;
     let page = database.store.list(&ListFilter::default(), &Reach::All, None, 10).await.unwrap();
     let ids: Vec<_> = page.rows.iter().filter_map(|row| row.parse()).map(|row| row.id).collect();
@@ -194,7 +194,7 @@ async fn no_filter_scans_the_listings() {
         let filter = random_filter(dice);
         let query = Query::new(Dialect::Sqlite, &filter, &Reach::All).unwrap();
         for &section in filter.sections() {
-            let steps = plan(&database.store, query.positions(Stretch { section, after: None, limit: 50 })).await;
+            let steps = plan(&database.store, query.positions(Stretch { section, after: None, limit: 50 }, None)).await;
             let index = if section == Section::Waiting { "listings_by_wait" } else { "listings_by_time" };
             assert!(steps.contains(&format!("{index} (scope=? AND shelf=?")), "{filter:?}: {steps}");
             assert!(!steps.contains("SCAN listings"), "{filter:?}: {steps}");

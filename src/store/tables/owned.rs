@@ -1,8 +1,10 @@
 //! Walks all that one owner has, for an export or an erasure.
 
+use super::listings::Scope;
 use super::reach::visible;
 use super::tail::StoredTurn;
 use crate::base::id::{ConversationId, ProjectId, UserId};
+use crate::domain::conversation::reader_key;
 use crate::domain::owner::Reach;
 use crate::domain::turn::headline::Headline;
 use crate::store::db::{Result, Sql, Store, values};
@@ -26,6 +28,16 @@ impl Store {
         sql.push(" AND id > ? AND ", values![after]).append(&visible(reach));
         sql.push(" ORDER BY id LIMIT ?", values![STEP_ROWS]);
         self.reader().await?.read(sql, |row| row.get("id")).await
+    }
+
+    /// The next few conversations that this user has marked read, in the order of their ids.
+    pub async fn read_by(&self, reader: &UserId, reach: &Reach, after: &ConversationId) -> Result<Vec<ConversationId>> {
+        let select = "SELECT conversation_id FROM listings \
+            WHERE scope = ? AND shelf = 0 AND updated_ms = 0 AND conversation_id > ? \
+            AND EXISTS (SELECT 1 FROM conversations WHERE id = conversation_id AND ";
+        let mut sql = Sql::new(select, values![Scope::read_by(reader_key(reader)), after]);
+        sql.append(&visible(reach)).push(") ORDER BY conversation_id LIMIT ?", values![STEP_ROWS]);
+        self.reader().await?.read(sql, |row| row.get("conversation_id")).await
     }
 
     /// The next few headlines of a turn, oldest first, after the first `skipped`.
