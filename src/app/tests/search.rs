@@ -112,7 +112,7 @@ async fn older_data_is_indexed_in_steps_and_found_meanwhile(database: Database) 
     let mut events = Vec::new();
     for number in 0..210 {
         // One conversation has more turns than a step takes, and there are more conversations than that too.
-        let id = if number < 140 { "c17-long".to_owned() } else { format!("c{number}") };
+        let id = if number < 140 { "a-long".to_owned() } else { format!("c{number}") };
         let fields = json!({
             "conversation_id": id, "turn_id": format!("t{number}"),
             "request": "Mend applyCoupon", "answer": format!("I mended it.\n\nSee ticket{number}x"),
@@ -136,7 +136,7 @@ async fn older_data_is_indexed_in_steps_and_found_meanwhile(database: Database) 
     }
     assert!(step_count >= 2 && app.database.count("search").await == everything);
     assert_eq!(app.ids("q=coupon&limit=500").await.len(), 71);
-    assert_eq!(app.ids("q=ticket139x").await, ["c17-long"]);
+    assert_eq!(app.ids("q=ticket139x").await, ["a-long"]);
     assert_matches(&app.get("/v1/summaries?q=coupon").await["items"], json!([{"conversation_id": "c209"}]));
     assert!(!app.services().store.index_backlog().await.unwrap());
 }

@@ -310,11 +310,11 @@ mod tests {
 
     #[test]
     fn each_field_holds_what_it_names() {
-        let reply = "Perfect! I found the issue.\n\nThe exporter ran one query for each invoice. I batched them.\n\n\
+        let reply = "Perfect! I found the issue.\n\nThe exporter needs one query for each invoice. I batched them.\n\n\
             Next steps:\n- add an index\n- remove the legacy CSV path\n\nWant me to do those?";
         let wanted = Notes {
             request: "Why is the export slow?".into(),
-            learned: "The exporter ran one query for each invoice.".into(),
+            learned: "The exporter needs one query for each invoice.".into(),
             completed: "I batched them.".into(),
             next_steps: "add an index\nremove the legacy CSV path".into(),
             ..Notes::default()
