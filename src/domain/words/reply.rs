@@ -129,7 +129,7 @@ pub(super) fn score(reply: &str, request: Option<&str>, secrets: &Secrets) -> Ve
                 sentence.score -= COMPLETED_COST;
             }
             let is_heading = matches!(block.role, Role::Title | Role::Heading);
-            if !is_heading && sentence.score > 0 && sentence.substance > 0 {
+            if !is_heading && sentence.score > 0 && sentence.substance > 1 {
                 place.rank += 1;
                 place.opens_conclusion = false;
             }
@@ -202,14 +202,18 @@ fn section_kind(heading: &Reading) -> Option<Kind> {
 }
 
 fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
-    let trimmed = sentence::without_presenting(&sentence::without_opening_talk(whole));
+    let point = sentence::without_opening_talk(whole);
+    let trimmed = sentence::without_presenting(&point);
     let text = sentence::without_closing_checks(sentence::without_colon(&trimmed));
     // Only what a line has room for counts, and a remark in brackets is the first to go.
     let bare = shorten::without_remarks(text);
     let reading = Reading::of(if sentence::is_question(text) { text } else { text::head(&bare, JUDGED_CHARS_MAX) });
     let said = reading.substance();
-    let substance = count_words(&said);
-    let leads_in = sentence::ends_in_colon(whole);
+    // "Fixed and tested" has two verbs and still does not say what.
+    let past_verbs =
+        said.split(|c: char| !c.is_alphanumeric() && c != CODE_MARK).filter(|word| lexicon::is_past(word)).count();
+    let substance = count_words(&said).saturating_sub(past_verbs);
+    let leads_in = sentence::ends_in_colon(whole) && trimmed == point;
     let own_kind = match kind_of(&reading, substance) {
         Kind::Statement | Kind::Warning | Kind::NextStep if leads_in && substance < 3 => Kind::LeadIn,
         Kind::Result | Kind::Finding if leads_in && substance == 0 => Kind::LeadIn,
@@ -222,7 +226,7 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
     let weight = kind.weight().min((kind.weight() + own_kind.weight()) / 2);
 
     let shared_topics = topics(&said).filter(|topic| asked.contains(topic)).count();
-    let says = [-14, -4, 3, 6, 8, 9][substance.min(5)] + 3 * shared_topics.min(2) as i32;
+    let says = [-14, -6, 3, 7, 9, 10][substance.min(5)] + 3 * shared_topics.min(2) as i32;
     let tells_action = opens_with_result(&reading);
     let is_fragment =
         !tells_action && !reading.has(Cue::States) && !reading.has(Cue::Result) && !whole.ends_with(FULL_STOPS);

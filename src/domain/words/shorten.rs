@@ -107,8 +107,10 @@ fn last_whole_clause(sentence: &str, chars_max: usize) -> Option<usize> {
         let next = reading.next_word(pause.span.end);
         // The "and" after earlier commas ends a list, which would look complete without its last part.
         let starts_clause = reading.at(next, Cue::Joiner).is_some() && !is_in_list;
-        // What follows a colon is the sentence's point.
-        let ends_clause = pause.is_strong && !sentence::ends_in_colon(&sentence[..pause.span.end]);
+        // After a short label, what follows the colon is the sentence's point.
+        let before = &sentence[..pause.span.end];
+        let is_label = sentence::ends_in_colon(before) && length(before) < chars_max * 3 / 5;
+        let ends_clause = pause.is_strong && !is_label;
         if (ends_clause || starts_clause) && reading.at(next, Cue::Contrast).is_none() {
             ends.push(pause.span.start);
         }
