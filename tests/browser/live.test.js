@@ -43,13 +43,15 @@ test("it catches up after a restart, and lists again when the database is anothe
   await visit();
   await server.send(event("lease.started", "lost"), turn("deleted"));
   await counts(page.locator(".row"), 2);
+  let isAway = false;
+  await page.route("**/v1/stream*", (route) => (isAway ? route.abort() : route.continue()));
   async function whileAway(database, change) {
-    await page.route("**/v1/stream*", (route) => route.abort());
+    isAway = true;
     await server.stop();
     await shows(page.locator("#status"), "Reconnecting");
     await server.start(["serve", "--database", database]);
     await change();
-    await page.unrouteAll();
+    isAway = false;
     await shows(page.locator("#status"), "Live");
   }
 

@@ -47,10 +47,11 @@ test("it follows its row under another project's filter, and after a failed read
   await page.locator(".choices button", { hasText: "blog" }).click();
   await shows(page.locator("#detail .state"), "Running", "Running");
 
-  await page.route("**/turns?*", (route) => route.abort());
+  let isBroken = true;
+  await page.route("**/turns?*", (route) => (isBroken ? route.abort() : route.continue()));
   await server.send(event("lease.ended", "c"));
   await shows(page.locator("#detail .failure p"), /may be out of date/);
-  await page.unrouteAll();
+  isBroken = false;
   await shows(page.locator("#detail .state, #detail .failure"), "Finished", "Finished");
 });
 

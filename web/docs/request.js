@@ -12,6 +12,13 @@
  * @property {boolean} isEndless
  */
 
+const AUTHORIZATION = '-H "Authorization: Bearer $TURNLINE_TOKEN"';
+/** The service makes these ids, so the spec has placeholders for them. Each is the first of a list. */
+const LOOKUPS = {
+  SUMMARY_ID: "v1/summaries?conversation_id=c1",
+  JOB_ID: "v1/jobs?status=failed",
+};
+
 /** The spec's operations, by the order of their tags and then of their paths. @param {Part} spec @returns {Part[]} */
 export function routesOf(spec) {
   const routes = Object.entries(spec.paths).flatMap(([path, methods]) =>
@@ -49,12 +56,19 @@ export function examplesOf(route) {
 
 /** @param {Example} example @param {string} base Ends in a slash. */
 export function curl({ method, target, headers, body, needsToken, isEndless }, base) {
-  const start = ["curl", isEndless && "-N", method !== "GET" && `-X ${method}`, quoted(base + target)];
+  let url = quoted(base + target);
+  let lookup = "";
+  for (const [name, list] of Object.entries(LOOKUPS)) {
+    if (!target.includes(name)) continue;
+    url = url.replace(name, () => `'"$${name}"'`).replace(/''$/, "");
+    lookup = `${name}=$(curl -s ${quoted(base + list)} \\\n  ${AUTHORIZATION} | jq -r '.items[0].id')\n`;
+  }
+  const start = ["curl", isEndless && "-N", method !== "GET" && `-X ${method}`, url];
   const lines = [start.filter(Boolean).join(" ")];
-  if (needsToken) lines.push('-H "Authorization: Bearer $TURNLINE_TOKEN"');
+  if (needsToken) lines.push(AUTHORIZATION);
   for (const [name, value] of Object.entries(headers)) lines.push(`-H ${quoted(`${name}: ${value}`)}`);
   if (body !== undefined) lines.push(`--data-binary ${quoted(body)}`);
-  return lines.join(" \\\n  ");
+  return lookup + lines.join(" \\\n  ");
 }
 
 /** One word for a POSIX shell. @param {string} text */

@@ -82,7 +82,13 @@ export class Attention {
     // Every tab sees the same change, and only the one that holds the stream tells of it.
     if (!known || !this.#feed.isLeading || !isNotifying()) return;
     const fresh = rows.filter((row) => !known.has(causeOf(row)));
-    for (const row of fresh.slice(0, NOTIFICATIONS_AT_ONCE_MAX)) notify(row);
+    try {
+      for (const row of fresh.slice(0, NOTIFICATIONS_AT_ONCE_MAX)) notify(row);
+    } catch {
+      // Browsers on phones grant the permission, and then take notifications only from a service worker.
+      remember("localStorage", "notify", null);
+      this.#session.say(t.notifyBlocked);
+    }
   }
 }
 

@@ -75,6 +75,7 @@ export class Scroller {
         this.#box = box;
         this.#scrollTop = 0;
         this.#isHovered = false;
+        this.#session.redraw();
       },
       onscroll: () => {
         this.#scrollTop = this.#box?.scrollTop ?? 0;

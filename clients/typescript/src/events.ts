@@ -338,7 +338,8 @@ export interface TurnMetadata {
   conversation_id: string;
   /** The turn: one request and its reply. */
   turn_id: string;
-  kind: unknown;
+  /** What is posted. */
+  kind: "activity" | "facts" | "outcome";
   /** The line of an activity or an outcome, which both need one. It is shown as it is. */
   text?: string | null | undefined;
   /** Where an activity came from; by default narration. An outcome's is always workflow. */

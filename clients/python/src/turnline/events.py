@@ -342,7 +342,8 @@ class TurnMetadata(TypedDict):
     conversation_id: str
     # The turn: one request and its reply.
     turn_id: str
-    kind: object
+    # What is posted.
+    kind: Literal["activity", "facts", "outcome"]
     # The line of an activity or an outcome, which both need one. It is shown as it is.
     text: NotRequired[str | None]
     # Where an activity came from; by default narration. An outcome's is always workflow.
