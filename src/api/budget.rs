@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::tokens::Holder;
+use super::tokens::Bearer;
 
 pub struct Budget {
     whole: Arc<Semaphore>,
@@ -13,7 +13,7 @@ pub struct Budget {
     token_share: usize,
     viewer_share: usize,
     /// What is left of each caller's share. An entry dies with its last permit.
-    shares: Mutex<HashMap<Holder, Weak<Semaphore>>>,
+    shares: Mutex<HashMap<Bearer, Weak<Semaphore>>>,
 }
 
 /// A part of a [`Budget`], which is given back when this is dropped.
@@ -36,36 +36,36 @@ impl Budget {
     }
 
     /// `None` if there is no room now.
-    pub fn try_take(&self, holder: &Holder, amount: usize) -> Option<Allowance> {
+    pub fn try_take(&self, bearer: &Bearer, amount: usize) -> Option<Allowance> {
         let amount = u32::try_from(amount).ok()?;
-        let of_share = self.share(holder).try_acquire_many_owned(amount).ok()?;
+        let of_share = self.share(bearer).try_acquire_many_owned(amount).ok()?;
         let of_whole = self.whole.clone().try_acquire_many_owned(amount).ok()?;
         Some(Allowance { of_whole: Some(of_whole), of_share: Some(of_share) })
     }
 
     /// Waits for room. More than the caller's share counts as the whole share.
-    pub async fn take(&self, holder: &Holder, amount: usize) -> Allowance {
-        let amount = amount.min(self.share_size(holder)) as u32;
-        let of_share = self.share(holder).acquire_many_owned(amount).await.ok();
+    pub async fn take(&self, bearer: &Bearer, amount: usize) -> Allowance {
+        let amount = amount.min(self.share_size(bearer)) as u32;
+        let of_share = self.share(bearer).acquire_many_owned(amount).await.ok();
         Allowance { of_whole: self.whole.clone().acquire_many_owned(amount).await.ok(), of_share }
     }
 
-    fn share_size(&self, holder: &Holder) -> usize {
-        match holder {
-            Holder::Anyone => self.size,
-            Holder::Token(_) => self.token_share,
-            Holder::Viewer(_) => self.viewer_share,
+    fn share_size(&self, bearer: &Bearer) -> usize {
+        match bearer {
+            Bearer::Anyone => self.size,
+            Bearer::Token(_) => self.token_share,
+            Bearer::Viewer(_) => self.viewer_share,
         }
     }
 
-    fn share(&self, holder: &Holder) -> Arc<Semaphore> {
+    fn share(&self, bearer: &Bearer) -> Arc<Semaphore> {
         let mut shares = self.shares.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(share) = shares.get(holder).and_then(Weak::upgrade) {
+        if let Some(share) = shares.get(bearer).and_then(Weak::upgrade) {
             return share;
         }
         shares.retain(|_, share| share.strong_count() > 0);
-        let share = Arc::new(Semaphore::new(self.share_size(holder)));
-        shares.insert(holder.clone(), Arc::downgrade(&share));
+        let share = Arc::new(Semaphore::new(self.share_size(bearer)));
+        shares.insert(bearer.clone(), Arc::downgrade(&share));
         share
     }
 }
@@ -99,13 +99,13 @@ mod tests {
     #[test]
     fn one_caller_leaves_room_for_the_others() {
         let budget = Budget::new(8, 1).with_viewer_share(1);
-        let viewer = Holder::Viewer(Arc::new(crate::domain::owner::Reach::All));
-        let greedy = budget.try_take(&Holder::Token(0), 6).unwrap();
-        assert!(budget.try_take(&Holder::Token(0), 1).is_none());
+        let viewer = Bearer::Viewer(Arc::new(crate::domain::owner::Reach::All));
+        let greedy = budget.try_take(&Bearer::Token(0), 6).unwrap();
+        assert!(budget.try_take(&Bearer::Token(0), 1).is_none());
         let _watching = budget.try_take(&viewer, 1).unwrap();
         assert!(budget.try_take(&viewer, 1).is_none());
-        assert!(budget.try_take(&Holder::Token(1), 2).is_none());
+        assert!(budget.try_take(&Bearer::Token(1), 2).is_none());
         drop(greedy);
-        assert!(budget.try_take(&Holder::Token(1), 6).is_some());
+        assert!(budget.try_take(&Bearer::Token(1), 6).is_some());
     }
 }

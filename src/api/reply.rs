@@ -62,7 +62,7 @@ impl Api {
         if bytes <= FREE_BYTES {
             return Ok(ReplyRoom { bytes, allowance: Allowance::default() });
         }
-        match tokio::time::timeout(ROOM_PATIENCE, self.reply_bytes.take(&grant.holder, bytes)).await {
+        match tokio::time::timeout(ROOM_PATIENCE, self.reply_bytes.take(&grant.bearer, bytes)).await {
             Ok(allowance) => Ok(ReplyRoom { bytes, allowance }),
             Err(_) => Err(Problem::busy("too many large replies are in flight; try again, or ask for a smaller limit")),
         }

@@ -25,7 +25,7 @@ const INVALID: &str = "the token is not valid";
 
 /// Tells callers apart where they share a limit.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Holder {
+pub enum Bearer {
     /// No token is set.
     Anyone,
     /// An access token, by its place in the settings.
@@ -35,7 +35,7 @@ pub enum Holder {
 }
 
 pub struct Grant {
-    pub holder: Holder,
+    pub bearer: Bearer,
     /// An access token's name in the settings.
     pub name: Option<String>,
     pub reach: Arc<Reach>,
@@ -52,7 +52,7 @@ impl Grant {
     }
 
     pub fn is_viewer(&self) -> bool {
-        matches!(self.holder, Holder::Viewer(_))
+        matches!(self.bearer, Bearer::Viewer(_))
     }
 
     pub fn user_id(&self) -> Option<&UserId> {
@@ -84,7 +84,7 @@ impl Keys {
             };
             let grant = Grant {
                 name: Some(token.name.clone()),
-                ..lasting_grant(Holder::Token(index), reach, token.scopes.clone())
+                ..lasting_grant(Bearer::Token(index), reach, token.scopes.clone())
             };
             access_tokens.push(AccessToken { digest: Sha256::digest(&token.token).to_vec(), grant: grant.into() });
         }
@@ -95,7 +95,7 @@ impl Keys {
         viewer_rules.validate_exp = false;
         viewer_rules.validate_nbf = false;
         let secret = Some(auth.jwt_secret.as_bytes()).filter(|secret| !secret.is_empty());
-        let open = (!auth.is_set()).then(|| lasting_grant(Holder::Anyone, Reach::All, vec![Scope::Admin]).into());
+        let open = (!auth.is_set()).then(|| lasting_grant(Bearer::Anyone, Reach::All, vec![Scope::Admin]).into());
         Ok(Self { access_tokens, viewer_key: secret.map(DecodingKey::from_secret).transpose()?, viewer_rules, open })
     }
 
@@ -133,7 +133,7 @@ impl Keys {
             None => reach.clone(),
         };
         Ok(Arc::new(Grant {
-            holder: Holder::Viewer(person),
+            bearer: Bearer::Viewer(person),
             name: None,
             reach,
             expires_at: Some(expires_at),
@@ -158,8 +158,8 @@ pub fn unauthorized(detail: impl Into<String>) -> Problem {
     Problem::new(StatusCode::UNAUTHORIZED, "unauthorized", detail)
 }
 
-fn lasting_grant(holder: Holder, reach: Reach, scopes: Vec<Scope>) -> Grant {
-    Grant { holder, name: None, reach: reach.into(), expires_at: None, scopes, edits_own_rows: false }
+fn lasting_grant(bearer: Bearer, reach: Reach, scopes: Vec<Scope>) -> Grant {
+    Grant { bearer, name: None, reach: reach.into(), expires_at: None, scopes, edits_own_rows: false }
 }
 
 fn instant(unix_seconds: &Number) -> Option<Instant> {

@@ -14,7 +14,7 @@ use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{Sleep, sleep, timeout};
@@ -23,7 +23,7 @@ use tower::ServiceExt;
 
 use crate::wire::stream;
 
-/// How long the rest of a refused body is read and dropped.
+/// The rest of a refused body is read and dropped until it pauses for this long.
 const LINGER: Duration = Duration::from_secs(5);
 /// What a connection buffers in each direction, which is also the most that a request's headers may take.
 const BUFFER_BYTES_MAX: usize = 64 << 10;
@@ -59,8 +59,13 @@ pub async fn serve(
     };
     if served.is_ok() {
         // Closing with unread bytes resets the connection, and a client that is still sending loses its 413 or 503.
-        stopping.run_until_cancelled(timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink()))).await;
+        stopping.run_until_cancelled(timeout(patience.max(LINGER), drain(&mut stream))).await;
     }
+}
+
+async fn drain(stream: &mut TcpStream) {
+    let mut dropped = vec![0; BUFFER_BYTES_MAX];
+    while let Ok(Ok(1..)) = timeout(LINGER, stream.read(&mut dropped)).await {}
 }
 
 /// A socket that fails once its client has stopped reading or has left a stream, so that its place is given back.

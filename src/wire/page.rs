@@ -6,8 +6,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+use super::input::time;
 use super::problem::Problem;
 use crate::base::id::{ProjectId, UserId};
+use crate::base::time::Instant;
 
 pub const LIMIT_DEFAULT: usize = 50;
 /// Bounds the rows that one read holds in memory.
@@ -114,4 +116,11 @@ pub struct Dated {
     /// Replaces the time of receipt, for replays. RFC 3339, or Unix seconds or milliseconds.
     #[param(rename = "Turnline-At", nullable = false)]
     pub at: Option<String>,
+}
+
+impl Dated {
+    pub fn instant(&self, now: Instant) -> Result<Option<Instant>, Problem> {
+        let Some(sent) = &self.at else { return Ok(None) };
+        time::parse(sent, now).map(Some).map_err(|fault| Problem::bad_parameter("Turnline-At", fault))
+    }
 }

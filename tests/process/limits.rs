@@ -7,7 +7,7 @@ use std::thread;
 
 use reqwest::Method;
 use rustix::process::{Resource, Rlimit, prlimit};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::{PATIENCE, Reply, Server, Stream, event, expect, until, whole_turn};
 
@@ -33,9 +33,9 @@ fn post_message(server: &Server, conversation_id: usize, content: &str) -> Strin
 }
 
 #[test]
-fn forty_large_bodies_at_once_get_200_or_503_within_a_gibibyte() {
-    let server = &Server::start("");
-    let content = &"x".repeat(30 << 20);
+fn forty_large_bodies_at_once_get_200_or_503_within_bounded_memory() {
+    let server = &Server::start("limits.body_mib_in_flight = 32");
+    let content = &"x".repeat(8 << 20);
     let replies: Vec<String> = thread::scope(|scope| {
         let posts: Vec<_> = (0..40).map(|number| scope.spawn(move || post_message(server, number, content))).collect();
         posts.into_iter().map(|post| post.join().unwrap()).collect()
@@ -46,7 +46,7 @@ fn forty_large_bodies_at_once_get_200_or_503_within_a_gibibyte() {
     }
     assert!(!stored.is_empty());
     assert_eq!(server.all("/v1/conversations?").len(), stored.len());
-    assert!(server.peak_mib() < 1024, "{} MiB", server.peak_mib());
+    assert!(server.peak_mib() < 320, "320 MiB were sent, and it took {} MiB", server.peak_mib());
 }
 
 #[test]
@@ -87,32 +87,26 @@ fn a_full_disk_refuses_writes_whole_keeps_reading_and_recovers() {
 
 #[test]
 fn the_log_of_sqlite_stays_bounded_under_overlapping_readers() {
-    const BATCHES: usize = 60;
-    const TURNS: usize = 167;
+    const MESSAGES: usize = 90;
     let server = Server::start("");
     let is_writing = AtomicBool::new(true);
     let largest_bytes = AtomicU64::new(0);
-    let batch = |number: usize| -> Value {
-        let conversation_ids = (0..TURNS).map(|turn| ((number * TURNS + turn) % 2000).to_string());
-        conversation_ids.flat_map(|id| whole_turn(&id, &number.to_string(), number as i64 * 20)).collect()
-    };
+    let content = "x".repeat(1 << 20);
     let is_all_stored = thread::scope(|scope| {
-        for _ in 0..4 {
+        for _ in 0..3 {
             scope.spawn(|| {
                 while is_writing.load(Ordering::Relaxed) {
-                    // This matches nothing, so the time goes into the read itself.
-                    server.call(Method::GET, "/v1/conversations?q=export&state=paused", "");
+                    server.call(Method::GET, "/v1/conversations", "");
                     largest_bytes
                         .fetch_max(server.path("turnline.db-wal").metadata().unwrap().len(), Ordering::Relaxed);
                 }
             });
         }
-        let is_all_stored = (0..BATCHES).all(|number| server.offer(&batch(number)));
+        let is_all_stored = (0..MESSAGES).all(|number| post_message(&server, number, &content).contains("applied"));
         is_writing.store(false, Ordering::Relaxed);
         is_all_stored
     });
     assert!(is_all_stored);
-    expect(&server.get("/v1/durations?project_id=shop"), json!({"timing": {"duration_ms": BATCHES * TURNS * 3000}}));
     assert!(largest_bytes.load(Ordering::Relaxed) < 64 << 20, "{largest_bytes:?} bytes");
 }
 

@@ -18,7 +18,7 @@ use tower_http::decompression::{DecompressionBody, RequestDecompression};
 use super::permit::granted;
 use crate::api::budget::Allowance;
 use crate::api::state::{Api, BODY_BYTES_MAX};
-use crate::api::tokens::Holder;
+use crate::api::tokens::Bearer;
 use crate::service::ingest::{Received, work_on};
 use crate::wire::input::fields::{FieldFault, Fields, Reading};
 use crate::wire::input::{json, lenient};
@@ -36,7 +36,7 @@ pub struct Arriving {
     body: Body,
     is_packed: bool,
     api: Arc<Api>,
-    holder: Holder,
+    bearer: Bearer,
     allowance: Allowance,
 }
 
@@ -59,7 +59,7 @@ impl FromRequest<Arc<Api>> for Arriving {
 
     async fn from_request(request: Request, api: &Arc<Api>) -> Result<Self, Problem> {
         let (parts, mut body) = request.into_parts();
-        let holder = granted(&parts)?.holder.clone();
+        let bearer = granted(&parts)?.bearer.clone();
         let length = body.size_hint().exact();
         if length > Some(BODY_BYTES_MAX as u64) {
             return Err(too_large("a body"));
@@ -69,7 +69,7 @@ impl FromRequest<Arc<Api>> for Arriving {
             body = unpack(body).await;
         }
         let allowance = Allowance::default();
-        Ok(Self { is_chunked: length.is_none(), body, is_packed, api: api.clone(), holder, allowance })
+        Ok(Self { is_chunked: length.is_none(), body, is_packed, api: api.clone(), bearer, allowance })
     }
 }
 
@@ -92,7 +92,7 @@ impl Arriving {
         if bytes <= FREE_BYTES {
             self.allowance = Allowance::default();
         } else if bytes > held {
-            let more = self.api.body_bytes.try_take(&self.holder, bytes - held);
+            let more = self.api.body_bytes.try_take(&self.bearer, bytes - held);
             self.allowance.add(more.ok_or_else(|| Problem::busy("too many large bodies are in flight; try again"))?);
         }
         Ok(())

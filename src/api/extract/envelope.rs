@@ -11,8 +11,7 @@ use crate::api::state::Api;
 use crate::base::time::Instant;
 use crate::domain::owner::Owner;
 use crate::service::ingest;
-use crate::wire::input::time;
-use crate::wire::page::Owners;
+use crate::wire::page::{Dated, Owners};
 use crate::wire::problem::Problem;
 
 /// The spec describes it as `params(Owners, Dated)`.
@@ -30,10 +29,8 @@ impl FromRequestParts<Arc<Api>> for Envelope {
     async fn from_request_parts(parts: &mut Parts, api: &Arc<Api>) -> Result<Self, Problem> {
         let Owners { project_id, user_id } = Query::from_request_parts(parts, api).await?.own;
         let owner = ingest::claim(&granted(parts)?.reach, Owner { project_id, user_id });
-        let Some(sent) = parts.headers.get("turnline-at") else { return Ok(Self { owner, at: None }) };
-        match time::parse(sent.to_str().unwrap_or_default(), api.services.clock.now()) {
-            Ok(at) => Ok(Self { owner, at: Some(at) }),
-            Err(fault) => Err(Problem::bad_parameter("Turnline-At", fault)),
-        }
+        let sent = parts.headers.get("turnline-at");
+        let dated = Dated { at: sent.map(|sent| String::from_utf8_lossy(sent.as_bytes()).into_owned()) };
+        Ok(Self { owner, at: dated.instant(api.services.clock.now())? })
     }
 }

@@ -199,7 +199,7 @@ impl Exporter {
 
     /// A page counts among the large replies in flight until it has been sent.
     async fn room_for(&self, bytes: usize) -> Allowance {
-        self.api.reply_bytes.take(&self.grant.holder, bytes).await
+        self.api.reply_bytes.take(&self.grant.bearer, bytes).await
     }
 
     async fn write(&mut self, line: ExportLine) {

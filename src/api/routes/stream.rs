@@ -63,7 +63,7 @@ pub async fn get_stream(
 
 async fn open(api: &Api, permit: &Permit<need::Stream>, query: Query<StreamQuery>, sent: &HeaderMap) -> Result<Body> {
     let resume_at = resume_point(query.cursor.as_deref(), sent)?;
-    let place = api.stream_places.try_take(&permit.grant.holder, 1).ok_or_else(|| {
+    let place = api.stream_places.try_take(&permit.grant.bearer, 1).ok_or_else(|| {
         Problem::busy("too many streams are open, in all or with this token; see limits.stream_clients")
     })?;
     let StreamQuery { project_id, user_id, conversation_id, .. } = query.own;

@@ -188,11 +188,6 @@ impl<'a> Fields<'a> {
         self.read(name, || "a string".into(), json::scalar)
     }
 
-    /// Free text, whole.
-    pub fn verbatim(&mut self, name: &str) -> Option<Redacted> {
-        Some(json::safe(&self.word(name)?, self.reading.secrets))
-    }
-
     /// Free text. Blank counts as absent.
     pub fn text(&mut self, name: &str) -> Option<Redacted> {
         let sent = self.word(name)?;
@@ -209,11 +204,6 @@ impl<'a> Fields<'a> {
     pub fn content(&mut self, name: &str) -> Option<Redacted> {
         let sent = json::content_text(self.raw(name)?)?;
         self.reading.text(&sent)
-    }
-
-    /// Any JSON, as text with its secrets hidden.
-    pub fn json(&mut self, name: &str) -> Option<String> {
-        Some(json::safe_value(self.raw(name)?, self.reading.secrets))
     }
 
     pub fn flag(&mut self, name: &str) -> Option<bool> {

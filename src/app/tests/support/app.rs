@@ -21,7 +21,7 @@ use crate::store::testing::Database;
 
 /// Where the clock starts: 2026-03-04T10:00:00Z.
 pub const START: Instant = Instant::from_unix_ms(1_772_618_400_000);
-pub const ADMIN: &str = "admin-token-for-tests-0123456789";
+const ADMIN: &str = "admin-token-for-tests-0123456789";
 const JWT_SECRET: &str = "viewer-secret-for-tests-0123456789abcdef";
 /// Settings that turn access control on. With them, requests carry [`ADMIN`] unless they are given another token.
 pub const AUTH: &str = r#"

@@ -7,7 +7,7 @@ mod http;
 mod matching;
 mod stream;
 
-pub use app::{ADMIN, AUTH, START, TestApp};
+pub use app::{AUTH, START, TestApp};
 pub use endpoint::{Endpoint, says, status};
 pub use examples::Example;
 pub use http::Reply;
