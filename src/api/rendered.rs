@@ -6,10 +6,10 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use serde::Serialize;
 
-use super::reply::write_json;
 use crate::domain::conversation as stored;
 use crate::store::ListedRow;
 use crate::wire::figures::{RenderContext, Timing};
+use crate::wire::output::write_json;
 use crate::wire::row::Row;
 
 /// Of stored text, which is about 1,500 rows and takes four times as much here. Beyond it, all are forgotten.

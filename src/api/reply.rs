@@ -12,6 +12,7 @@ use super::budget::Allowance;
 use super::state::Api;
 use super::tokens::Grant;
 use crate::service::ingest::work_on;
+use crate::wire::output::write_json;
 use crate::wire::problem::{self, Problem};
 
 /// A reply this small is never held up for room. A usual list is one.
@@ -80,8 +81,4 @@ impl ReplyRoom {
         let body = Bytes::from_owner(HeldBody { bytes, _allowance: self.allowance });
         ([(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))], body).into_response()
     }
-}
-
-pub fn write_json(bytes: &mut Vec<u8>, value: &impl Serialize) {
-    serde_json::to_writer(bytes, value).expect("a wire type has only string keys");
 }

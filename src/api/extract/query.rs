@@ -15,9 +15,9 @@ use crate::base::time::Clock;
 use crate::domain::words::locale::Locale;
 use crate::wire::figures::RenderContext;
 use crate::wire::input::fields::Reading;
-use crate::wire::input::query::{self, NoParameters};
 use crate::wire::page::Paging;
 use crate::wire::problem::Problem;
+use crate::wire::query::{self, NoParameters};
 
 /// A route's own parameters, and those that any route takes: `limit`, `cursor`, `locale` and `reader`.
 pub struct Query<T = NoParameters> {

@@ -6,7 +6,7 @@ use axum::response::Response;
 
 use super::messages::{MESSAGE_BYTES_MAX, message_page};
 use crate::api::extract::{Permit, Query, need};
-use crate::api::reply::{Result, write_json};
+use crate::api::reply::Result;
 use crate::api::state::{Api, State};
 use crate::api::stream::Cursor;
 use crate::base::id::ConversationId;
@@ -16,10 +16,11 @@ use crate::domain::search::Terms;
 use crate::domain::state;
 use crate::store::{ListFilter, ListPosition, ListedRow, MessageSpan, UnreadFilter};
 use crate::wire::figures::RenderContext;
-use crate::wire::input::query::{bounded, comma_list};
 use crate::wire::list::{Archived, ListQuery, RowPage, Sort};
+use crate::wire::output::write_json;
 use crate::wire::page::{self, LIMIT_MAX, Language, Paging, Reader};
 use crate::wire::problem::Problem;
+use crate::wire::query::{bounded, comma_list};
 use crate::wire::row::Row;
 
 /// What a row's JSON holds beyond its stored text.

@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use super::cursor::Cursor;
-use crate::api::reply::write_json;
 use crate::domain::conversation as stored;
 use crate::store::Change;
 use crate::wire::figures::RenderContext;
+use crate::wire::output::write_json;
 use crate::wire::problem::Problem;
 use crate::wire::row::{Activity, Outcome, Row};
 use crate::wire::stream::{

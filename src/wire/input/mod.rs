@@ -4,5 +4,4 @@ pub mod fields;
 pub mod json;
 pub mod lenient;
 pub mod limits;
-pub mod query;
 pub mod time;

@@ -4,10 +4,10 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::fields::{FieldFault, Fields, Reading};
-use super::lenient;
-use crate::wire::page::{Language, Paging, Reader};
-use crate::wire::problem::Problem;
+use super::input::fields::{FieldFault, Fields, Reading};
+use super::input::lenient;
+use super::page::{Language, Paging, Reader};
+use super::problem::Problem;
 
 /// Of a parameter that takes several values. Each becomes a condition or a read.
 pub const VALUES_MAX: usize = 20;
