@@ -1,7 +1,7 @@
 openapi: 3.1.0
 info:
   title: turnline
-  version: 0.1.0
+  version: 0.2.0
   description: |-
     The service behind an AI agent's conversation list. Hosts post events; turnline keeps each row's state, running time, headline, files, outcome and session summaries true.
 

@@ -92,7 +92,7 @@ impl Draft {
             remaining -= 1;
             head.map_or(Value::BeforeHead(remaining), |head| Value::from(head - remaining))
         };
-        let mut save = Save::new(dialect, now);
+        let mut save = Save::new(now);
         for closed in conversations {
             if let Some(saved) = save.add(closed, &mut next_version)
                 && !dialect.has_replicas()
@@ -156,7 +156,7 @@ impl Transaction {
     }
 
     async fn write_new_summaries(&mut self) -> Result<()> {
-        let mut plan = Plan::new(self.store.dialect());
+        let mut plan = Plan::default();
         for mut summary in std::mem::take(&mut self.new_summaries) {
             self.connection.excerpt(&mut summary, &self.secrets).await?;
             summaries::plan_save(&mut plan, &summary);

@@ -11,7 +11,7 @@ use crate::domain::fold::Effects;
 use crate::domain::session::summary::{Summary, SummaryChange};
 use crate::domain::totals::report::{ReportChange, ReportKey};
 use crate::domain::totals::{Account, Totals};
-use crate::store::db::{Dialect, Plan, Sql, Value};
+use crate::store::db::{Plan, Sql, Value};
 use crate::store::tables::tail::StoredTurn;
 use crate::store::tables::{
     conversations, jobs, listings, messages, reports, search, summaries, tasks, timers, totals, turns,
@@ -44,9 +44,9 @@ pub(super) fn version_count(effects: &Effects) -> i64 {
 }
 
 impl Save {
-    pub fn new(dialect: Dialect, now: Instant) -> Self {
+    pub fn new(now: Instant) -> Self {
         Self {
-            plan: Plan::new(dialect),
+            plan: Plan::default(),
             extra: Vec::new(),
             new_summaries: Vec::new(),
             accounts: BTreeMap::new(),

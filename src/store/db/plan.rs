@@ -4,7 +4,6 @@
 
 use std::collections::BTreeMap;
 
-use super::dialect::Dialect;
 use super::sql::Sql;
 use super::value::Value;
 
@@ -40,20 +39,12 @@ impl Statement {
     }
 }
 
+#[derive(Default)]
 pub struct Plan {
-    dialect: Dialect,
     rows: BTreeMap<Statement, Vec<Vec<Value>>>,
 }
 
 impl Plan {
-    pub fn new(dialect: Dialect) -> Self {
-        Self { dialect, rows: BTreeMap::new() }
-    }
-
-    pub fn dialect(&self) -> Dialect {
-        self.dialect
-    }
-
     /// PostgreSQL refuses an upsert that names one key twice, so the caller merges such rows first.
     pub fn add(&mut self, statement: Statement, row: Vec<Value>) {
         self.rows.entry(statement).or_default().push(row);

@@ -128,7 +128,7 @@ fn plain_walk<'a>(rows: impl Iterator<Item = &'a Row>, filter: &ListFilter, reac
 /// Stores as much of these rows as a list reads, in place of those in `stored`.
 async fn save(database: &Database, stored: &mut BTreeMap<ConversationId, Row>, rows: Vec<Row>) {
     let mut connection = database.store.begin().await.unwrap();
-    let mut plan = Plan::new(database.store.dialect());
+    let mut plan = Plan::default();
     for row in rows {
         let Row { id, owner, .. } = &row;
         connection.execute("DELETE FROM conversations WHERE id = ?", values![id]).await.unwrap();

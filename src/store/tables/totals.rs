@@ -1,12 +1,10 @@
 //! The totals of accounts, one row for each part. A new part needs no change here.
 
-use std::collections::BTreeMap;
-
 use crate::base::digest::digest;
 use crate::base::id::TaskId;
 use crate::base::named::Named;
 use crate::domain::totals::{Account, Part, Totals};
-use crate::store::db::{Connection, Plan, Result, Row, Stage, Statement, values};
+use crate::store::db::{Plan, Result, Row, Stage, Statement, values};
 
 const ADD: Statement = Statement::new(
     Stage::Numbered,
@@ -50,27 +48,4 @@ pub fn plan_addition(plan: &mut Plan, account: &Account, task_id: &TaskId, amoun
 pub fn add_part(totals: &mut Totals, row: &Row) -> Result<()> {
     totals.add(Part::stored(row.text("part")?), row.get("amount")?);
     Ok(())
-}
-
-impl Connection {
-    /// An account's totals for one task, or its whole for [`crate::domain::totals::WHOLE`].
-    pub async fn totals(&mut self, account: &Account, task_id: &str) -> Result<Totals> {
-        let select = "SELECT part, amount FROM totals WHERE account = ? AND task_id = ?";
-        let mut totals = Totals::default();
-        for row in self.fetch(select, values![account_key(account), task_id]).await? {
-            add_part(&mut totals, &row)?;
-        }
-        Ok(totals)
-    }
-
-    /// An account's totals for each of its tasks.
-    pub async fn totals_by_task(&mut self, account: &Account) -> Result<BTreeMap<TaskId, Totals>> {
-        let select = "SELECT task_id, part, amount FROM totals WHERE account = ? AND task_id > ''";
-        let mut tasks: BTreeMap<TaskId, Totals> = BTreeMap::new();
-        for row in self.fetch(select, values![account_key(account)]).await? {
-            add_part(tasks.entry(row.get("task_id")?).or_default(), &row)?;
-        }
-        tasks.retain(|_, totals| !totals.is_empty());
-        Ok(tasks)
-    }
 }

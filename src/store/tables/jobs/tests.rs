@@ -28,7 +28,7 @@ fn delivery(conversation_id: &str, sequence: i64) -> Job {
 }
 
 async fn commit(database: &Database, fill: impl FnOnce(&mut Plan)) {
-    let mut plan = Plan::new(database.store.dialect());
+    let mut plan = Plan::default();
     fill(&mut plan);
     database.store.begin().await.unwrap().commit_with(plan.take_through(Stage::Numbered)).await.unwrap();
 }

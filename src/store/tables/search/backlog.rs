@@ -32,7 +32,7 @@ impl Store {
             return Ok(false);
         };
 
-        let mut plan = Plan::new(self.dialect());
+        let mut plan = Plan::default();
         let reached = plan_step(&mut connection, &mut plan, &from).await?;
         for statement in plan.take_through(Stage::Write) {
             connection.run(statement).await?;
