@@ -10,8 +10,8 @@ pub use admin::CopiedTable;
 pub use commit::{Cache, Draft, Lacking, OpenConversation, Transaction};
 #[cfg(test)]
 pub use db::testing;
-pub use db::{Access, Dialect, Error, Head, History, Page, Result, Store, describe};
-pub use list::{ListFilter, ListPage, ListPosition, ListedRow, ProjectRange, UnreadFilter};
+pub use db::{Access, Dialect, Error, Head, History, Result, Store, describe};
+pub use list::{ListFilter, ListPosition, ListedRow, ProjectRange, UnreadFilter};
 pub use tables::changes::{Change, ChangeFilter, Versioned};
 pub use tables::message_reads::{MessagePosition, MessageSpan, StoredMessage};
 pub use tables::owned::Holder;

@@ -11,7 +11,7 @@ use crate::support::{Database, Server, event, expect, output, run_sql, until};
 const TIMELESS: &str = "[timing]\non_startup = 'keep'\nrunning_ttl_seconds = 0\nwaiting_ttl_seconds = 0\n\
     [session_summary]\nidle_seconds = 0\n[retention]\nfailed_job_days = 0\n";
 
-const FORMATS: [&str; 2] = ["format-1", "format-2"];
+const FORMATS: [&str; 3] = ["format-1", "format-2", "format-3"];
 
 const LISTS: [&str; 11] = [
     "conversations?archived=any",

@@ -38,16 +38,6 @@ impl Dialect {
         self.pick("", " FOR UPDATE SKIP LOCKED")
     }
 
-    /// The function that gives the larger of two values.
-    pub fn greatest(self) -> &'static str {
-        self.pick("max", "GREATEST")
-    }
-
-    /// The function that gives the smaller of two values.
-    pub fn least(self) -> &'static str {
-        self.pick("min", "LEAST")
-    }
-
     /// The function that gives the position of its second text in its first, or 0.
     pub fn position(self) -> &'static str {
         self.pick("instr", "strpos")
@@ -58,9 +48,11 @@ impl Dialect {
         self == Self::Postgres
     }
 
-    /// Stands in `IN (…)` for the texts of a JSON array, which its one parameter takes.
-    pub fn texts_of_json_array(self) -> String {
-        format!("SELECT value FROM {}", self.json_items())
+    /// Follows a column, and says that it is one of the texts of a JSON array, which is its one parameter.
+    ///
+    /// With `IN`, PostgreSQL may decide while a table is small to read all of it, and keep that plan.
+    pub fn is_among_texts(self) -> &'static str {
+        self.pick("IN (SELECT value FROM json_each(?))", "= ANY (ARRAY(SELECT json_array_elements_text(?::json)))")
     }
 
     /// Follows a table's name. SQLite has no statistics here, and so cannot tell that a partial index is tiny.

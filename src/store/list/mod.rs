@@ -10,5 +10,4 @@ mod tests;
 
 pub use filter::{ListFilter, ListPosition, UnreadFilter};
 pub use listed::ListedRow;
-pub use page::ListPage;
 pub use projects::ProjectRange;

@@ -111,8 +111,8 @@ impl Connection {
     async fn wholes(&mut self, owners: &[Owner]) -> Result<Vec<Totals>> {
         let keys: Vec<String> = owners.iter().map(|owner| account_key(&account_of(owner))).collect();
         let select = format!(
-            "SELECT account, part, amount FROM totals WHERE account IN ({}) AND task_id = ?",
-            self.dialect().texts_of_json_array()
+            "SELECT account, part, amount FROM totals WHERE account {} AND task_id = ?",
+            self.dialect().is_among_texts()
         );
         let mut by_key = BTreeMap::<String, Totals>::new();
         for row in self.fetch(select, values![to_json(&keys), WHOLE]).await? {

@@ -96,8 +96,8 @@ impl<'a> Query<'a> {
         // The sum keeps the planner from walking a scope's index range.
         let select = format!(
             "SELECT DISTINCT {time} AS at_ms, conversation_id FROM listings \
-            WHERE conversation_id IN ({}) AND {} AND scope + 0 IN ",
-            self.dialect.texts_of_json_array(),
+            WHERE conversation_id {} AND {} AND scope + 0 IN ",
+            self.dialect.is_among_texts(),
             self.shelf_condition(stretch.section),
         );
         let mut sql = Sql::new(select, values![to_json(&ids)]);
@@ -116,7 +116,7 @@ impl<'a> Query<'a> {
 
     fn shelf_condition(&self, section: Section) -> String {
         let filter = self.filter;
-        let mut conditions = vec!["shelf >= 0".to_owned()];
+        let mut conditions = vec!["TRUE".to_owned()];
         conditions.extend(filter.archived.map(|archived| shelf::ARCHIVED.is(archived.into())));
         conditions.extend(filter.pinned.map(|pinned| shelf::PINNED.is(pinned.into())));
         conditions.extend(attention_rank(section).map(|rank| shelf::ATTENTION.is(rank)));

@@ -83,7 +83,7 @@ impl Listing<'_> {
         sql.push_some(" AND conversation_id = ?", filter.conversation_id.as_ref());
         sql.push_some(" AND user_id = ?", filter.user_id.as_ref());
         if let Some(ids) = among {
-            sql.push(&format!(" AND conversation_id IN ({})", dialect.texts_of_json_array()), values![to_json(&ids)]);
+            sql.push(&format!(" AND conversation_id {}", dialect.is_among_texts()), values![to_json(&ids)]);
             // An expression has no index, so the few ids lead, and the project's summaries are not all read.
             sql.push_some(" AND project_id || '' = ?", filter.project_id.as_ref());
         } else {
