@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::lexicon::{Cue, Reading};
 use super::markdown::{self, Role};
 use super::reply::{self, Kind, Scored};
-use super::{action, reasoning, request, sentence, shorten};
+use super::{action, kind, reasoning, request, sentence, shorten};
 use crate::base::redacted::Redacted;
 use crate::base::secrets::Secrets;
 
@@ -70,8 +70,8 @@ pub fn question(reply: &str, secrets: &Secrets) -> Option<Redacted> {
         let text = sentence::without_opening_talk(text);
         let reading = Reading::of(&text);
         // "What changed?" above a list is a heading, where "Which do you prefer?" speaks to the person.
-        let is_heading = has_options && !reading.has(Cue::Decision) || has_options && reading.has(Cue::Result);
-        if reply::needs_answer(&reading) && !is_heading {
+        let is_heading = has_options && (!reading.has(Cue::Decision) || reading.has(Cue::Result));
+        if kind::needs_answer(&reading) && !is_heading {
             return Some(shorten::fit(&text, QUESTION_CHARS_MAX, secrets));
         }
     }

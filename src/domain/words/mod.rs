@@ -10,6 +10,7 @@ pub mod excerpt;
 #[cfg(test)]
 mod fuzz;
 pub mod headline;
+mod kind;
 mod lexicon;
 pub mod locale;
 pub mod markdown;

@@ -50,7 +50,20 @@ pub fn unwrap(reply: &str, chars_max: usize, secrets: &Secrets) -> Result<Redact
     if is_whole(&bare, "none") || is_whole(&bare, "n/a") || is_refusal(&line) {
         return Err(NoLine::Empty);
     }
-    Ok(shorten::cut(&secrets.hide(&bare), chars_max))
+    Ok(shortened(&bare, chars_max, secrets))
+}
+
+/// A line that is too long keeps its first sentence, if that says enough, and is then shortened as an excerpt is.
+fn shortened(line: &str, chars_max: usize, secrets: &Secrets) -> Redacted {
+    let line = secrets.hide(line);
+    if text::fits(&line, chars_max) {
+        return line;
+    }
+    let sentences = sentence::split(&line);
+    match sentences.first() {
+        Some(first) if !text::fits(first, chars_max / 3) => shorten::fit(first, chars_max, secrets),
+        _ => shorten::cut(&line, chars_max),
+    }
 }
 
 /// The text in a reply that is a JSON object or list, which may stand in a fence or after a preamble.
@@ -251,6 +264,13 @@ mod tests {
         ] {
             assert_eq!(line(reply).as_deref(), Ok(reply));
         }
+    }
+
+    #[test]
+    fn a_long_line_loses_its_later_sentences_before_it_is_cut() {
+        let first = "Raised the upload limit on the proxy to 20 MB.";
+        assert_eq!(line(&format!("{first} This lets people send their scanned invoices again.")).as_deref(), Ok(first));
+        assert_eq!(line(&"word ".repeat(30)), Ok(["word"; 18].join(" ") + "…"));
     }
 
     #[test]

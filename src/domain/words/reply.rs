@@ -3,6 +3,8 @@
 //! There is one rule: a sentence's score is the weight of its kind, plus what it says, plus its place in the reply,
 //! less what makes it read badly alone. The words that tell kinds apart are in the catalogues.
 
+pub use super::kind::Kind;
+use super::kind::{self, opens_with_result};
 use super::lexicon::{self, Cue, Reading, count_words};
 use super::markdown::{self, Block, CODE_MARK, Role, unmark};
 use super::{reasoning, sentence, shorten};
@@ -15,53 +17,11 @@ const REPLY_CHARS_MAX: usize = 9000;
 const REQUEST_CHARS_MAX: usize = 400;
 /// With `REPLY_CHARS_MAX`, it bounds the work on a reply of very short lines.
 const SENTENCES_MAX: usize = 300;
-/// A sentence with no telling phrase needs this many words to count as saying something.
-const STATEMENT_WORDS_MIN: usize = 4;
 /// How much of a sentence is judged: a little more than a line can show.
 const JUDGED_CHARS_MAX: usize = 130;
 /// A lead-in with its list reads a little worse than an item that can stand alone.
 const COMPLETED_COST: i32 = 4;
 const FULL_STOPS: [char; 5] = ['.', '!', '。', '！', ':'];
-
-/// What a sentence does in its reply.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    /// It says what was done.
-    Result,
-    /// It gives a cause or a discovery.
-    Finding,
-    /// It names a limit, a risk or something left undone.
-    Warning,
-    /// It says what someone should do next.
-    NextStep,
-    /// It says something else. Sentences in a language without word lists are statements.
-    Statement,
-    /// It only says that tests or a build passed.
-    Check,
-    /// It announces what follows, or what the agent is about to do.
-    LeadIn,
-    Question,
-    Offer,
-    /// Courtesy, and scraps that say nothing.
-    Courtesy,
-}
-
-impl Kind {
-    fn weight(self) -> i32 {
-        match self {
-            Self::Result => 38,
-            Self::Finding => 37,
-            Self::Statement => 30,
-            Self::Warning => 27,
-            Self::NextStep => 18,
-            Self::Check => -10,
-            Self::Question => -25,
-            Self::LeadIn => -30,
-            Self::Offer => -45,
-            Self::Courtesy => -100,
-        }
-    }
-}
 
 /// One sentence or list item, in plain text and not yet cut.
 #[derive(Clone, Debug, PartialEq)]
@@ -90,6 +50,8 @@ struct Place {
     opens_conclusion: bool,
     /// How many sentences before it have said something, since the start or since such a heading.
     rank: usize,
+    /// The lead-in above is unfinished, so an item only makes sense with it.
+    continues_lead_in: bool,
     /// How many headings stand before it.
     headings: usize,
 }
@@ -108,12 +70,20 @@ pub(super) fn score(reply: &str, request: Option<&str>, secrets: &Secrets) -> Ve
     let asked: Vec<_> = topics(&request).collect();
 
     let mut scored = Vec::new();
-    let mut place = Place { role: Role::Paragraph, section: None, opens_conclusion: false, rank: 0, headings: 0 };
+    let mut place = Place {
+        role: Role::Paragraph,
+        section: None,
+        opens_conclusion: false,
+        rank: 0,
+        continues_lead_in: false,
+        headings: 0,
+    };
     let blocks = markdown::blocks(&reply, secrets);
     for (index, block) in blocks.iter().enumerate() {
         let follows_list = matches!(place.role, Role::Item | Role::NestedItem) && block.role == Role::Paragraph;
         if follows_list {
             place.section = None;
+            place.continues_lead_in = false;
         }
         place.role = block.role;
         if block.role == Role::Aside {
@@ -135,8 +105,9 @@ pub(super) fn score(reply: &str, request: Option<&str>, secrets: &Secrets) -> Ve
             }
             if is_heading || block.role == Role::Paragraph && sentence::ends_in_colon(&text) {
                 let heading = Reading::of(&text);
-                place.section = section_kind(&heading);
+                place.section = kind::of_section(&heading);
                 place.opens_conclusion = heading.has(Cue::Conclusion);
+                place.continues_lead_in = !is_heading && heading.has(Cue::Unfinished);
                 place.headings += usize::from(is_heading);
                 if place.opens_conclusion {
                     place.rank = place.rank.min(1);
@@ -191,16 +162,6 @@ pub(super) fn end_of(reply: &str, chars_max: usize) -> &str {
     if end.matches("```").count() % 2 == 1 { end.split_once("```").map_or(end, |(_, prose)| prose) } else { end }
 }
 
-fn section_kind(heading: &Reading) -> Option<Kind> {
-    let kinds = [
-        (Cue::NextStep, Kind::NextStep),
-        (Cue::Warning, Kind::Warning),
-        (Cue::Finding, Kind::Finding),
-        (Cue::Result, Kind::Result),
-    ];
-    kinds.into_iter().find(|(cue, _)| heading.has(*cue)).map(|(_, kind)| kind)
-}
-
 fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
     let point = sentence::without_opening_talk(whole);
     let trimmed = sentence::without_presenting(&point);
@@ -214,7 +175,7 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
         said.split(|c: char| !c.is_alphanumeric() && c != CODE_MARK).filter(|word| lexicon::is_past(word)).count();
     let substance = count_words(&said).saturating_sub(past_verbs);
     let leads_in = sentence::ends_in_colon(whole) && trimmed == point;
-    let own_kind = match kind_of(&reading, substance) {
+    let own_kind = match kind::of_sentence(&reading, substance) {
         Kind::Statement | Kind::Warning | Kind::NextStep if leads_in && substance < 3 => Kind::LeadIn,
         Kind::Result | Kind::Finding if leads_in && substance == 0 => Kind::LeadIn,
         kind => kind,
@@ -233,6 +194,8 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
     let flaws = [
         (reading.opens_with(Cue::Refers), 6),
         (reading.opens_with(Cue::Detail), 18),
+        (text.starts_with('(') && text.trim_end_matches('.').ends_with(')'), 12),
+        (place.continues_lead_in && place.role == Role::Item && !tells_action, 8),
         (is_fragment && place.role != Role::Title, 5),
         (reading.has(Cue::Supposes), 4),
         (reading.leads_with(Cue::Supposes), 12),
@@ -259,75 +222,6 @@ fn standing(place: &Place, sums_up: bool) -> i32 {
     };
     let section = [0, 1, 4, 7][place.headings.min(3)];
     if sums_up { 4 - depth - lateness.min(10) } else { -lateness - depth - section }
-}
-
-/// "Fixed…", "I've added…".
-fn opens_with_result(reading: &Reading) -> bool {
-    let verb = reading.skip(0, &[Cue::Joiner, Cue::Speaker]);
-    reading.at(verb, Cue::Result).is_some() || lexicon::is_past(reading.word_at(verb))
-}
-
-fn kind_of(reading: &Reading, substance: usize) -> Kind {
-    let opens_with = |cue| reading.leads_with(cue);
-    let opens_with_result = opens_with_result(reading);
-    let words = count_words(&reading.lower);
-
-    if sentence::is_question(&reading.lower) {
-        return if needs_answer(reading) { Kind::Question } else { Kind::Offer };
-    }
-    if reading.has(Cue::Offer) && !opens_with_result {
-        return Kind::Offer;
-    }
-    if sentence::is_check(reading, 2) && (!opens_with_result || substance == 0) {
-        return Kind::Check;
-    }
-    let is_polite = reading.has(Cue::Courtesy) && !opens_with_result;
-    if words < 2
-        || is_polite && substance <= 1
-        || opens_with(Cue::Courtesy) && substance <= 2 && !reading.has(Cue::Result)
-    {
-        return Kind::Courtesy;
-    }
-    if opens_with(Cue::LeadIn) || opens_with(Cue::Intent) || opens_with(Cue::Reasoning) {
-        return Kind::LeadIn;
-    }
-    if opens_with_result {
-        return Kind::Result;
-    }
-    let start = reading.skip(0, &[Cue::Joiner]);
-    let first_word = reading.word_at(start);
-    let is_order = lexicon::is_verb(first_word)
-        && reading.at(reading.next_word(start + first_word.len()), Cue::Determiner).is_some();
-    if opens_with(Cue::NextStep) || is_order {
-        return Kind::NextStep;
-    }
-    if opens_with(Cue::Supposes) {
-        return if reading.has(Cue::NextStep) { Kind::NextStep } else { Kind::Statement };
-    }
-    if opens_with(Cue::Warning) {
-        return Kind::Warning;
-    }
-    let kinds = [
-        (Cue::Finding, Kind::Finding),
-        (Cue::Result, Kind::Result),
-        (Cue::Warning, Kind::Warning),
-        (Cue::NextStep, Kind::NextStep),
-    ];
-    match kinds.into_iter().find(|(cue, _)| reading.has(*cue)) {
-        Some((_, kind)) => kind,
-        None if words >= STATEMENT_WORDS_MIN || reading.has(Cue::States) && substance > 0 => Kind::Statement,
-        None => Kind::Courtesy,
-    }
-}
-
-/// Whether a question waits for the person, as against offering more work or being polite.
-pub(super) fn needs_answer(question: &Reading) -> bool {
-    let phrases = |cue| question.found.iter().filter(move |found| found.cue == cue);
-    // "What else can I do?" holds a "what", but inside a longer phrase that makes it an offer.
-    let is_overruled = |decision: &lexicon::Found| {
-        phrases(Cue::Offer).any(|offer| offer.span.start <= decision.span.start && offer.span.end >= decision.span.end)
-    };
-    !question.has(Cue::Offer) || phrases(Cue::Decision).any(|decision| !is_overruled(decision))
 }
 
 /// The first letters of each longer word, so that "export" in a request meets "exporter" in its reply.
