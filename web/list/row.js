@@ -28,9 +28,11 @@ export function linkBack(row) {
 /**
  * @param {Row} row
  * @param {Session} session
- * @param {number} tabindex Only one row's controls are in the tab order, and the arrow keys change which.
+ * @param {{isActive: boolean, isNarrow: boolean}} place Only the active row's controls are in the tab order. A narrow
+ *   row gives its name and its subtitle a whole line each.
  */
-export function rowContent(row, session, tabindex) {
+export function rowContent(row, session, { isActive, isNarrow }) {
+  const tabindex = isActive ? 0 : -1;
   // A task's name or an id is told from its neighbours by its end, and a sentence by its start.
   const title = row.title_source === "none" ? longName("span", row.display_title) : prose("span", row.display_title);
   return [
@@ -39,10 +41,10 @@ export function rowContent(row, session, tabindex) {
       {},
       row.pinned && icon("pin", t.subsets.pinned),
       h("a.title", { ...linkToPanel(row.id), tabindex }, title),
-      relative(row.updated_at),
+      !isNarrow && relative(row.updated_at),
       row.unread && h("span.unread", { role: "img", "aria-label": t.unread, title: t.unread }),
     ),
-    h("div.line", {}, statusLine(row), runningTime(row.timing)),
+    h("div.line", {}, statusLine(row), runningTime(row.timing), isNarrow && relative(row.updated_at)),
     row.match && h("div.line", {}, prose("span.snippet", row.match.text)),
     h("div.foot", {}, facts(row), actions(row, session, tabindex)),
   ];

@@ -12,7 +12,9 @@ import { rowContent } from "./row.js";
 
 /** Every row has the same height, which is what lets the list place them without measuring. */
 const ROW_REM = 5.25;
-const ROW_WITH_SNIPPET_REM = 6.625;
+/** A snippet adds a line, and so does a narrow screen. */
+const LINE_REM = 1.375;
+const NARROW_SCREEN = matchMedia("(width < 36rem)");
 const SPARE_ROWS = 10;
 const NEAR_END_ROWS = 50;
 
@@ -58,8 +60,9 @@ export class Scroller {
   }
 
   #rowPx() {
+    const extraLines = Number(Boolean(this.list.filter.q)) + Number(NARROW_SCREEN.matches);
     const rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
-    return rem * (this.list.filter.q ? ROW_WITH_SNIPPET_REM : ROW_REM);
+    return rem * (ROW_REM + extraLines * LINE_REM);
   }
 
   #isInUse() {
@@ -110,7 +113,8 @@ export class Scroller {
     };
     // A row that has left only holds its place. What it said may no longer be true.
     if (!isListed) return h("li.row", props, h("span", { dir: "auto" }, row.display_title), h("small", {}, t.leftList));
-    return h("li.row", props, rowContent(row, this.#session, row.id === this.#activeId ? 0 : -1));
+    const place = { isActive: row.id === this.#activeId, isNarrow: NARROW_SCREEN.matches };
+    return h("li.row", props, rowContent(row, this.#session, place));
   }
 
   #showUpdates() {

@@ -7,8 +7,8 @@ import { nameOf, t } from "./i18n.js";
 /** @import { Child, Props } from "./dom.js" */
 /** @import { Resource } from "./resource.js" */
 
-/** So many characters at the end of a long name are always shown. */
-const NAME_END_CHARS = 10;
+/** Up to so many characters at the end of a long name are always shown. */
+const NAME_END_CHARS = 18;
 const graphemes = new Intl.Segmenter();
 
 /** Strokes on a grid of 16 by 16. */
@@ -33,7 +33,12 @@ export function prose(selector, text) {
 export function longName(selector, text) {
   if (!text) return null;
   const characters = Array.from(graphemes.segment(text), ({ segment }) => segment);
-  const cut = characters.length > NAME_END_CHARS * 1.5 ? characters.length - NAME_END_CHARS : characters.length;
+  const earliestCut = Math.max(characters.length - NAME_END_CHARS, Math.ceil(characters.length / 2));
+  // The end reads best from a separator, if one comes soon enough.
+  const firstHalfOfEnd = characters.slice(earliestCut, earliestCut + NAME_END_CHARS / 2);
+  const toSeparator = firstHalfOfEnd.findIndex((character) => "/\\-_".includes(character));
+  const isShort = characters.length <= NAME_END_CHARS;
+  const cut = isShort ? characters.length : earliestCut + Math.max(0, toSeparator);
   return h(
     `${selector}.long-name`,
     { dir: "auto", title: text },
