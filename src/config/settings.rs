@@ -60,20 +60,16 @@ impl Default for Settings {
 }
 
 impl Settings {
-    pub fn is_postgres(&self) -> bool {
-        is_postgres(&self.database)
-    }
-
     /// Replicas restart one at a time, so on PostgreSQL a start says nothing about the hosts.
     pub fn discards_on_startup(&self) -> bool {
         match self.timing.on_startup {
             Some(choice) => choice == OnStartup::Discard,
-            None => !self.is_postgres(),
+            None => !is_postgres(&self.database),
         }
     }
 }
 
-pub fn is_postgres(database: &str) -> bool {
+fn is_postgres(database: &str) -> bool {
     database.starts_with("postgres://") || database.starts_with("postgresql://")
 }
 

@@ -45,7 +45,7 @@ pub struct Pool {
 
 struct Queue {
     worker: Arc<dyn Worker>,
-    /// Jobs that are running or about to.
+    /// How many of its jobs are running.
     slots: usize,
     /// The pool's `slots_given` when this queue last got one.
     served_at: u64,

@@ -15,7 +15,7 @@ pub struct Outside {
     pub receiver: Arc<Mood>,
     deliveries: Arc<Mutex<Vec<Delivery>>>,
     server: MockServer,
-    _runtime: Runtime,
+    runtime: Runtime,
 }
 
 /// A notice that the receiver accepted.
@@ -66,7 +66,7 @@ impl Outside {
             receiver: Mood::new(seed + 1),
             deliveries: Arc::default(),
             server,
-            _runtime: runtime,
+            runtime,
         };
         let model = outside.model.clone();
         let receiver = outside.receiver.clone();
@@ -79,7 +79,7 @@ impl Outside {
                 ResponseTemplate::new(204)
             }),
         };
-        outside._runtime.block_on(Mock::given(wiremock::matchers::any()).respond_with(respond).mount(&outside.server));
+        outside.runtime.block_on(Mock::given(wiremock::matchers::any()).respond_with(respond).mount(&outside.server));
         outside
     }
 
