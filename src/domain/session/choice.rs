@@ -22,8 +22,11 @@ pub fn stems(text: &str) -> BTreeSet<String> {
 }
 
 fn are_alike(left: &BTreeSet<String>, right: &BTreeSet<String>) -> bool {
+    /// A text with fewer words is too easily found within another.
+    const CONTAINED_WORDS_MIN: usize = 5;
     let shared = left.intersection(right).count();
-    shared > 0 && 4 * shared >= 3 * left.len().max(right.len())
+    let is_contained = shared >= CONTAINED_WORDS_MIN && shared == left.len().min(right.len());
+    is_contained || shared > 0 && 4 * shared >= 3 * left.len().max(right.len())
 }
 
 /// At most `count_max` of the candidates, in the order they were given in.

@@ -22,6 +22,8 @@ const RESULTS_MAX: usize = 12;
 const NEXT_STEPS_MAX: usize = 8;
 const ERRORS_MAX: usize = 2;
 const QUOTE_CHARS_MAX: usize = 190;
+/// A sentence often ends in its point, so few are cut.
+const SENTENCE_CHARS_MAX: usize = 280;
 /// The first request usually says what the whole session is for.
 const FIRST_REQUEST_CHARS_MAX: usize = 360;
 /// A sentence that scores less, such as "I found the issue", is quoted only if its reply has no better.
@@ -34,7 +36,7 @@ struct ReadTurn<'a> {
     number: usize,
     turn: &'a TurnMaterial,
     sentences: Vec<Sentence>,
-    /// It is the last turn with a reply, so it tells where the work stands.
+    /// It is the last turn that changed files, or failing that the last with a reply. It tells where the work stands.
     is_last: bool,
     topic: &'a Topic,
 }
@@ -60,11 +62,12 @@ impl Topic {
 
 pub fn notes(material: &Material, secrets: &Secrets) -> Notes {
     let topic = &Topic::of(&material.files);
-    let last_reply = material.turns.iter().rposition(|turn| !turn.reply.is_empty());
+    let last_change = material.turns.iter().rposition(|turn| turn.files_changed > 0 && !turn.reply.is_empty());
+    let last = last_change.or_else(|| material.turns.iter().rposition(|turn| !turn.reply.is_empty()));
     let mut turns = Vec::new();
     for (number, turn) in material.turns.iter().enumerate() {
         let sentences = reply::sentences(&turn.reply, Some(&turn.request), secrets);
-        turns.push(ReadTurn { number, turn, sentences, is_last: last_reply == Some(number), topic });
+        turns.push(ReadTurn { number, turn, sentences, is_last: last == Some(number), topic });
     }
     let investigated = steps(&turns);
     let learned = texts(choose(turns.iter().flat_map(ReadTurn::findings).collect(), FINDINGS_MAX));
@@ -212,7 +215,7 @@ impl ReadTurn<'_> {
 
         let mut quotes = Vec::new();
         for sentence in places.into_iter().map(|place| &self.sentences[place]) {
-            let text = sentence.text.cut_at_word(QUOTE_CHARS_MAX).into_string();
+            let text = sentence.text.cut_at_word(SENTENCE_CHARS_MAX).into_string();
             quotes.push(Candidate { turn: self.number, text, weight: self.weight(sentence) });
         }
         quotes
@@ -232,7 +235,7 @@ impl ReadTurn<'_> {
 
     /// How much this turn matters among the others.
     fn standing(&self) -> i64 {
-        effort_weight(self.turn.effort()) + if self.is_last { 8 } else { 0 }
+        effort_weight(self.turn.effort()) + if self.is_last { 14 } else { 0 }
     }
 
     fn findings(&self) -> Vec<Candidate> {
@@ -272,18 +275,42 @@ fn next_steps(turns: &[ReadTurn], secrets: &Secrets) -> Vec<String> {
         }
     }
 
-    let mut latest = turns.iter().rev().map(|read| read.turn);
-    let Some(last) = latest.find(|turn| turn.has_request() || turn.effort() > 0) else { return lines };
-    if last.state != State::Finished {
-        let mut line = format!("The last turn did not finish ({})", last.state.as_str());
-        if last.has_request() {
-            line = format!("{line}: {}", quote_request(&last.request, QUOTE_CHARS_MAX, secrets));
-        }
-        lines.push(line);
-    } else if let Some(question) = excerpt::question(&last.reply, secrets) {
-        lines.push(format!("The agent asked: {question}"));
-    }
+    let last = turns.iter().rfind(|read| read.turn.has_request() || read.turn.effort() > 0);
+    lines.extend(last.and_then(|last| loose_end(last, secrets)));
     lines
+}
+
+/// What the last turn left hanging: its request, its question, or what the agent was about to do.
+fn loose_end(ReadTurn { turn, sentences, .. }: &ReadTurn, secrets: &Secrets) -> Option<String> {
+    /// A shorter question, such as "Should I write it?", needs the sentence before it.
+    const WHOLE_QUESTION_BYTES_MIN: usize = 50;
+    if turn.state != State::Finished {
+        let line = format!("The last turn did not finish ({})", turn.state.as_str());
+        if !turn.has_request() {
+            return Some(line);
+        }
+        return Some(format!("{line}: {}", quote_request(&turn.request, QUOTE_CHARS_MAX, secrets)));
+    }
+
+    let ending = &sentences[sentences.len().saturating_sub(2)..];
+    let quotes: Vec<&str> = ending.iter().map(|sentence| sentence.text.as_str()).collect();
+    let quoted_ending = text::cut_at_word(&quotes.join(" "), 2 * QUOTE_CHARS_MAX);
+    if let Some(question) = excerpt::question(&turn.reply, secrets) {
+        let needs_more = question.len() < WHOLE_QUESTION_BYTES_MIN && quoted_ending.ends_with(question.as_str());
+        return Some(format!("The agent asked: {}", if needs_more { &quoted_ending } else { question.as_str() }));
+    }
+    let reply = turn.reply.trim_end();
+    let announces = |sentence: &Sentence| sentence.kind == Kind::LeadIn;
+    let broke_off = if reply.ends_with("```") {
+        // What was announced is the block of code.
+        false
+    } else {
+        // A reply that stops in mid-sentence may have announced its plan just before, on the same line.
+        let last_line = reply.lines().last()?;
+        let stops_short = reply.ends_with(char::is_alphabetic) && last_line.contains(". ");
+        ending.last().is_some_and(announces) || stops_short && ending.iter().any(announces)
+    };
+    broke_off.then(|| format!("The last reply ends: {quoted_ending}"))
 }
 
 fn remarks(material: &Material) -> Vec<String> {
@@ -343,6 +370,20 @@ mod tests {
         assert_eq!(notes_of(&material).next_steps.as_str(), "add an index on the date");
         material.turns[1].files_changed = 1;
         assert_eq!(notes_of(&material).next_steps.as_str(), "");
+    }
+
+    #[test]
+    fn a_last_reply_that_leaves_something_hanging_is_a_next_step() {
+        let left = |reply| notes_of(&Material::of_exchanges([["Release it", reply]])).next_steps.into_string();
+        for reply in
+            ["The build fails on two imports. Let me check the exports.", "Let me check the build. Did we revert"]
+        {
+            assert_eq!(left(reply), format!("The last reply ends: {reply}"));
+        }
+        let question = "The tag can be 0.8.0 or 0.7.30. Which do you prefer?";
+        assert_eq!(left(question), format!("The agent asked: {question}"));
+        assert_eq!(left("I tagged the release. Here is the command:\n\n```\ngit push --tags\n```"), "");
+        assert_eq!(left("I tagged the release. Let me know if you need anything else."), "");
     }
 
     #[test]
