@@ -135,3 +135,21 @@ fn read_change(row: &Row) -> Result<Change> {
         None => Ok(Change::Row(Box::new(numbered_row(row)?))),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::testing::{Database, plan};
+
+    #[tokio::test]
+    async fn a_viewers_rows_are_found_without_reading_the_others() {
+        let database = Database::sqlite().await;
+        for projects in [vec![], vec!["shop".into()]] {
+            let reach = Arc::new(Reach::Only { projects, user_id: Some("u1".into()) });
+            let mut sql = Sql::new("SELECT row_json FROM conversations WHERE +version > 7 AND ", Vec::new());
+            sql.append(&ChangeFilter { reach, ..ChangeFilter::everything() }.condition());
+            let plan = plan(&database.store, sql).await;
+            assert!(!plan.contains("SCAN"), "{plan}");
+        }
+    }
+}

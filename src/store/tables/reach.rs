@@ -6,12 +6,15 @@ use crate::store::db::{Sql, Value};
 /// A condition for the rows within reach, of a table with `project_id` and `user_id`.
 pub fn visible(reach: &Reach) -> Sql {
     let Reach::Only { projects, user_id } = reach else { return Sql::new("TRUE", vec![]) };
-    let mut sql = Sql::default();
     if projects.is_empty() {
-        sql.push("(FALSE", vec![]);
-    } else {
-        sql.push("(project_id IN ", vec![]).push_list(projects.iter().map(Value::from).collect());
+        // SQLite would use no index for `FALSE OR user_id = ?`.
+        return match user_id {
+            Some(user_id) => Sql::new("user_id = ?", vec![user_id.into()]),
+            None => Sql::new("FALSE", vec![]),
+        };
     }
+    let mut sql = Sql::new("(project_id IN ", vec![]);
+    sql.push_list(projects.iter().map(Value::from).collect());
     sql.push_some(" OR user_id = ?", user_id.as_ref()).push(")", vec![]);
     sql
 }
