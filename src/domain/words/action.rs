@@ -7,12 +7,17 @@ use super::lexicon::{self, Cue, Reading, Words, count_words};
 use super::markdown::CODE_MARK;
 use super::sentence;
 
+/// A sentence seldom announces more, and each costs a pass over it.
+const ANNOUNCEMENTS_MAX: usize = 3;
+
 pub struct Action {
     pub text: String,
     /// How many of its words are in no list.
     pub substance: usize,
     /// Its object could be anything, as in "Fixing it" or "Reading the file".
     pub is_vague: bool,
+    /// It leans on an earlier sentence for its object, as in "Moving it to the top".
+    pub leans: bool,
     /// It had no verb, as in "Now the docs", so it may not be an action at all.
     pub is_guessed: bool,
 }
@@ -26,8 +31,10 @@ pub fn find(sentence: &str) -> Option<Action> {
     let reading = Reading::of(text);
     let pauses = sentence::pauses(text);
     let point = sentence::without_opening_talk(text);
-    let stated = announced(text, &reading, 0)
-        .or_else(|| pauses.iter().find_map(|pause| announced(text, &reading, pause.span.end)))
+    let starts = std::iter::once(0).chain(pauses.iter().map(|pause| pause.span.end));
+    let announcements = starts.filter_map(|start| announced(text, &reading, start)).take(ANNOUNCEMENTS_MAX);
+    let stated = announcements
+        .min_by_key(|line| has_pronoun_object(&Reading::of(line)))
         .or_else(|| unannounced(text))
         .or_else(|| unannounced(&point))
         .or_else(|| unannounced(&text[pauses.iter().rfind(|pause| pause.is_strong)?.span.end..]));
@@ -38,7 +45,17 @@ pub fn find(sentence: &str) -> Option<Action> {
     let substance = count_words(&object.substance());
     let stands_alone = !line.contains(' ') && !Reading::of(&line).has(Cue::Plain);
     let is_vague = substance == 0 && !stands_alone && !object.has(Cue::Checked) && !line.contains(char::is_numeric);
-    Some(Action { text: sentence::capitalised(&line), substance, is_vague, is_guessed })
+    let has_no_object = !line.contains(' ') && !stands_alone;
+    let leans = has_no_object || has_pronoun_object(&Reading::of(&line));
+    Some(Action { text: sentence::capitalised(&line), substance, is_vague, leans, is_guessed })
+}
+
+/// Whether the verb that opens a text has only a pronoun after it, or after its preposition.
+pub fn has_pronoun_object(reading: &Reading) -> bool {
+    let verb = reading.skip(0, &[Cue::Joiner, Cue::Speaker]);
+    let object = reading.next_word(verb + reading.word_at(verb).len());
+    let after_link = reading.at(object, Cue::Link).map_or(object, |link| reading.next_word(link.span.end));
+    reading.at(object, Cue::Pronoun).is_some() || reading.at(after_link, Cue::Pronoun).is_some()
 }
 
 /// An order, such as "Run the tests", as work under way.
@@ -81,7 +98,7 @@ fn unannounced(text: &str) -> Option<String> {
         if language.is_verb(word) && (has_object || has_joiner && !states) {
             return Some(with_ongoing_verbs(&text[start..], language));
         }
-        if is_ongoing(word, language) && (has_object || !states) {
+        if is_ongoing(word, language) && (has_object || !states) && !leads_to_statement(&text[start..]) {
             return Some(text[start..].to_owned());
         }
     }
@@ -106,6 +123,14 @@ fn object_only(text: &str) -> Option<String> {
 
 fn first_clause(text: &str) -> &str {
     sentence::pauses(text).first().map_or(text, |pause| &text[..pause.span.start])
+}
+
+/// "Looking at the log, the job is stuck" is an observation.
+fn leads_to_statement(text: &str) -> bool {
+    let Some((_, rest)) = text.split_once(", ") else { return false };
+    let clause = first_clause(rest);
+    let reading = Reading::of(clause);
+    (reading.opens_with(Cue::Determiner) || reading.opens_with(Cue::Speaker)) && states_something(clause)
 }
 
 fn states_something(clause: &str) -> bool {

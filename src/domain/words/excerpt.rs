@@ -8,6 +8,7 @@ use super::reply::{self, Kind, Scored};
 use super::{action, kind, reasoning, request, sentence, shorten};
 use crate::base::redacted::Redacted;
 use crate::base::secrets::Secrets;
+use crate::base::text;
 
 pub const OUTCOME_CHARS_MAX: usize = 90;
 pub(super) const QUESTION_CHARS_MAX: usize = 200;
@@ -19,12 +20,28 @@ const AFTERTHOUGHTS_MAX: usize = 2;
 /// The sentence or list item that best tells what was done or found. A reply of courtesy alone gives none.
 pub fn outcome(reply: &str, request: Option<&str>, secrets: &Secrets) -> Option<Redacted> {
     let request = request.map(request::clean);
-    let best = best(reply::score(reply, request.as_deref(), secrets))?;
-    let text = match best.kind {
+    let sentences = reply::score(reply, request.as_deref(), secrets);
+    let verdict = sentences.first().filter(|first| is_bare_verdict(first)).map(|first| first.text.clone());
+    let best = best(sentences)?;
+    let mut text = match best.kind {
         Kind::LeadIn => action::find(&best.text).map_or(best.text, |action| action.text),
         _ => best.text,
     };
+    if let Some(verdict) = verdict
+        && verdict != text
+        && !Reading::of(&text).has(Cue::Verdict)
+    {
+        text = format!("{verdict} {text}");
+    }
     Some(shorten::fit(&text, OUTCOME_CHARS_MAX, secrets))
+}
+
+/// "No, it doesn't." says little alone, but the sentence that explains it can read as its opposite without it.
+fn is_bare_verdict(sentence: &Scored) -> bool {
+    const CHARS_MAX: usize = 25;
+    let reading = Reading::of(&sentence.text);
+    let is_sentence = sentence.text.ends_with(['.', '。']) && text::fits(&sentence.text, CHARS_MAX);
+    is_sentence && sentence.substance == 0 && reading.opens_with(Cue::Verdict) && !reading.has(Cue::Courtesy)
 }
 
 /// The first of the sentences with the highest score, among those that say anything.
@@ -112,6 +129,9 @@ mod tests {
                 "## Details\n\nLine 4: Added an import\n\n## Verdict\n\nThe patch leaks a socket.",
                 "The patch leaks a socket.",
             ),
+            ("No, it doesn't. The job skips archived orders.", "No, it doesn't. The job skips archived orders."),
+            ("Found it. **Clock skew.**\n\n- The worker logs 10:02 for that request", "Clock skew."),
+            ("Created `docs/plan.md`.\n\nI based it on the old roadmap and your notes.", "Created docs/plan.md."),
             ("Done — renamed the queue to `mail`. Want me to update the docs?", "Renamed the queue to mail."),
             ("# Notes\n```\nlet total = net + tax;\n```\nI fixed Cart.Total today.", "I fixed Cart.Total today."),
             ("好的。登录失败是因为令牌过期。还有别的吗？", "登录失败是因为令牌过期。"),

@@ -77,18 +77,46 @@ fn prose(narration: &str, secrets: &Secrets) -> Vec<String> {
     prose.flat_map(|block| sentence::split(&block.text)).collect()
 }
 
-/// The last action that says enough, or else the one that says most.
+/// The last action that says enough, or else the one that says most. One that leans on the sentence before it comes
+/// last, and takes that sentence along.
 fn next_action(sentences: &[String]) -> Option<String> {
     const SUBSTANCE_ENOUGH: usize = 2;
     let mut best: Option<Action> = None;
-    for (from_end, sentence) in sentences.iter().rev().take(CLOSING_SENTENCES_MAX).enumerate() {
+    let mut leaning = None;
+    for (index, sentence) in sentences.iter().enumerate().rev().take(CLOSING_SENTENCES_MAX) {
         let Some(action) = action::find(sentence) else { continue };
-        let is_doubtful = action.is_vague || action.is_guessed && from_end > 1;
-        if !is_doubtful && best.as_ref().is_none_or(|best| best.substance < action.substance.min(SUBSTANCE_ENOUGH)) {
+        let is_doubtful = action.is_vague || action.is_guessed && index + 2 < sentences.len();
+        if action.leans {
+            leaning = leaning.or_else(|| with_its_subject(action, &sentences[..index]));
+        } else if !is_doubtful
+            && best.as_ref().is_none_or(|best| best.substance < action.substance.min(SUBSTANCE_ENOUGH))
+        {
             best = Some(action);
         }
     }
-    best.map(|action| action.text)
+    best.map(|action| action.text).or(leaning)
+}
+
+/// "The port is taken. Let me fix that." reads "Fixing that: the port is taken".
+fn with_its_subject(action: Action, before: &[String]) -> Option<String> {
+    /// A longer action leaves no room for its subject, and says enough without it.
+    const ACTION_CHARS_MAX: usize = 45;
+    let subject = before.last().map(|sentence| sentence::without_opening_talk(sentence)).unwrap_or_default();
+    let reading = Reading::of(&subject);
+    let names_anything =
+        count_words(&reading.substance()) > 0 && !sentence::is_check(&reading, 2) && !sentence::is_question(&subject);
+    if !names_anything || !text::fits(&action.text, ACTION_CHARS_MAX) {
+        return if action.is_vague { None } else { Some(action.text) };
+    }
+    let start = reading.skip(0, &[Cue::Joiner, Cue::Preface]);
+    let subject = subject[start..].trim_end_matches(['.', '!', ':']);
+    // Only a listed word is known not to be a name.
+    let first_word = reading.word_at(start);
+    let is_common = reading.at(start, Cue::Plain).is_some()
+        && !reading.opens_with(Cue::Speaker)
+        && first_word.len() <= subject.len();
+    let subject = if is_common { format!("{first_word}{}", &subject[first_word.len()..]) } else { subject.to_owned() };
+    Some(format!("{}: {subject}", action.text))
 }
 
 /// "Reading the file" is better than no line, where "Fixing that" is not.
@@ -228,7 +256,8 @@ mod tests {
             ("Let me cautiously restart the queue and test", "Restarting the queue and testing"),
             ("Now unfreeze the account:", "Unfreezing the account"),
             ("Now the payment handler:", "Working on the payment handler"),
-            ("The port is taken. Let me fix that:", "The port is taken."),
+            ("The port is taken. Let me fix that:", "Fixing that: the port is taken"),
+            ("I'll update the price list. Let me open it first.", "Updating the price list"),
             ("好的，让我检查配置文件：", "正在检查配置文件"),
         ] {
             assert_eq!(tidy(narration), Narrated::Fits(wanted.into()), "{narration}");

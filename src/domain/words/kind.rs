@@ -85,7 +85,10 @@ pub fn of_sentence(reading: &Reading, substance: usize) -> Kind {
     {
         return Kind::Courtesy;
     }
-    if opens_with(Cue::LeadIn) || opens_with(Cue::Intent) || opens_with(Cue::Reasoning) {
+    // "Now the second problem." only turns to the next subject.
+    let is_short_phrase = words <= 5 && !reading.has(Cue::States);
+    let turns = reading.opens_with(Cue::Sequence) && opens_with(Cue::Determiner) && is_short_phrase;
+    if turns || opens_with(Cue::LeadIn) || opens_with(Cue::Intent) || opens_with(Cue::Reasoning) {
         return Kind::LeadIn;
     }
     if opens_with_result {

@@ -40,10 +40,16 @@ pub enum Cue {
     Determiner,
     /// It leans on an earlier sentence, so it reads badly alone: "this", "it".
     Refers,
+    /// It stands for something that the sentence does not name: "it", "the same".
+    Pronoun,
+    /// It answers a question: "yes", "no".
+    Verdict,
     /// It sets a condition or supposes: "if", "would".
     Supposes,
     /// What follows limits what came before: "but", "unless".
     Contrast,
+    /// The clause that it opens is the sentence's point: "but", "whereas".
+    Reversal,
     /// "is", "has": the clause states something.
     States,
     /// "tests", "lint". With a `Passed`, it makes a bare test result.
@@ -61,6 +67,8 @@ pub enum Cue {
     Presents,
     /// Before a colon, it leaves the sentence unfinished: "the following", "includes".
     Unfinished,
+    /// It can go from the front of a statement: "the issue is that".
+    Preface,
     /// The agent is about to do something: "let me".
     Intent,
     /// A verb that follows an intent, but names no work: "know", "be".

@@ -7,7 +7,7 @@ pub use super::kind::Kind;
 use super::kind::{self, opens_with_result};
 use super::lexicon::{self, Cue, Reading, count_words};
 use super::markdown::{self, Block, CODE_MARK, Role, unmark};
-use super::{reasoning, sentence, shorten};
+use super::{action, reasoning, sentence, shorten};
 use crate::base::redacted::Redacted;
 use crate::base::secrets::Secrets;
 use crate::base::text;
@@ -42,6 +42,7 @@ pub(super) struct Scored {
 }
 
 /// Where a sentence stands in its reply.
+#[derive(Default)]
 struct Place {
     role: Role,
     /// The kind that the heading or lead-in above gives to plain statements, as "Next steps" does.
@@ -52,6 +53,8 @@ struct Place {
     rank: usize,
     /// The lead-in above is unfinished, so an item only makes sense with it.
     continues_lead_in: bool,
+    /// The sentence before it only said that something was found.
+    follows_discovery: bool,
     /// How many headings stand before it.
     headings: usize,
 }
@@ -70,14 +73,7 @@ pub(super) fn score(reply: &str, request: Option<&str>, secrets: &Secrets) -> Ve
     let asked: Vec<_> = topics(&request).collect();
 
     let mut scored = Vec::new();
-    let mut place = Place {
-        role: Role::Paragraph,
-        section: None,
-        opens_conclusion: false,
-        rank: 0,
-        continues_lead_in: false,
-        headings: 0,
-    };
+    let mut place = Place::default();
     let blocks = markdown::blocks(&reply, secrets);
     for (index, block) in blocks.iter().enumerate() {
         let follows_list = matches!(place.role, Role::Item | Role::NestedItem) && block.role == Role::Paragraph;
@@ -89,7 +85,7 @@ pub(super) fn score(reply: &str, request: Option<&str>, secrets: &Secrets) -> Ve
         if block.role == Role::Aside {
             continue;
         }
-        for text in sentence::split(&block.text) {
+        for text in sentence::split(&block.text).iter().flat_map(|text| sentence::halves(text)) {
             if scored.len() == SENTENCES_MAX {
                 return scored;
             }
@@ -106,7 +102,9 @@ pub(super) fn score(reply: &str, request: Option<&str>, secrets: &Secrets) -> Ve
             if is_heading || block.role == Role::Paragraph && sentence::ends_in_colon(&text) {
                 let heading = Reading::of(&text);
                 place.section = kind::of_section(&heading);
-                place.opens_conclusion = heading.has(Cue::Conclusion);
+                // "Summary" sums up the reply, where "Coverage summary" sums up a part of it.
+                let names_a_part = is_heading && count_words(&heading.substance()) > 0;
+                place.opens_conclusion = heading.has(Cue::Conclusion) && !names_a_part;
                 place.continues_lead_in = !is_heading && heading.has(Cue::Unfinished);
                 place.headings += usize::from(is_heading);
                 if place.opens_conclusion {
@@ -114,6 +112,9 @@ pub(super) fn score(reply: &str, request: Option<&str>, secrets: &Secrets) -> Ve
                     place.headings = 0;
                 }
             }
+            // What follows "Found it." is the finding, however short it is.
+            place.follows_discovery =
+                sentence.substance == 0 && sentence.kind == Kind::Courtesy && Reading::of(&text).has(Cue::Finding);
             if block.role != Role::Heading || sentence.substance > 2 {
                 scored.push(sentence);
             }
@@ -129,16 +130,26 @@ fn with_its_list(lead_in: &str, after: &[Block]) -> Option<String> {
         return None;
     }
     let reading = Reading::of(lead_in);
-    let is_bare_result = opens_with_result(&reading) && count_words(&reading.substance()) <= 1;
+    let reports = opens_with_result(&reading) || reading.has(Cue::Result) && count_words(lead_in) <= 2;
+    let is_bare_result = reports && count_words(&reading.substance()) <= 1;
     let needs_list = is_bare_result || reading.has(Cue::Unfinished) && !reading.opens_with(Cue::LeadIn);
     if !needs_list || opens_with_result(&Reading::of(&after[0].text)) {
         return None;
     }
     let list = after.iter().take_while(|block| matches!(block.role, Role::Item | Role::NestedItem));
-    let items = list.filter(|block| block.role == Role::Item).take(ITEMS_MAX);
-    let items: Vec<_> =
-        items.map(|item| text::head(&item.text, JUDGED_CHARS_MAX).trim_end_matches(FULL_STOPS)).collect();
-    Some(format!("{lead_in} {}", items.join(", ")))
+    let mut names = Vec::new();
+    let mut ending = "";
+    for item in list.filter(|block| block.role == Role::Item) {
+        if names.len() == ITEMS_MAX {
+            ending = "…";
+            break;
+        }
+        // After a dash, an item explains itself.
+        let item = text::head(&item.text, JUDGED_CHARS_MAX);
+        let name = item.split_once(" - ").or_else(|| item.split_once(" — ")).map_or(item, |(name, _)| name);
+        names.push(name.trim_end_matches(FULL_STOPS));
+    }
+    Some(format!("{lead_in} {}{ending}", names.join(", ")))
 }
 
 /// The start and the end of a long reply, as separate paragraphs and without the lines that the gap runs through.
@@ -173,11 +184,17 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
     // "Fixed and tested" has two verbs and still does not say what.
     let past_verbs =
         said.split(|c: char| !c.is_alphanumeric() && c != CODE_MARK).filter(|word| lexicon::is_past(word)).count();
-    let substance = count_words(&said).saturating_sub(past_verbs);
+    let tells_action = opens_with_result(&reading);
+    // "Created `plan.md`" is short, but says all there is to say.
+    let names_file = tells_action
+        && said.split(' ').any(|word| word.contains(CODE_MARK) && word.trim_end_matches('.').contains(['.', '/']));
+    let substance = count_words(&said).saturating_sub(past_verbs) + 2 * usize::from(names_file);
     let leads_in = sentence::ends_in_colon(whole) && trimmed == point;
     let own_kind = match kind::of_sentence(&reading, substance) {
         Kind::Statement | Kind::Warning | Kind::NextStep if leads_in && substance < 3 => Kind::LeadIn,
         Kind::Result | Kind::Finding if leads_in && substance == 0 => Kind::LeadIn,
+        Kind::Statement | Kind::Courtesy if place.follows_discovery && substance >= 2 => Kind::Finding,
+        Kind::Courtesy if trimmed != point => Kind::Statement,
         kind => kind,
     };
     let is_listed_step = place.section == Some(Kind::NextStep) && matches!(place.role, Role::Item | Role::NestedItem);
@@ -188,15 +205,16 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
 
     let shared_topics = topics(&said).filter(|topic| asked.contains(topic)).count();
     let says = [-14, -6, 3, 7, 9, 10][substance.min(5)] + 3 * shared_topics.min(2) as i32;
-    let tells_action = opens_with_result(&reading);
     let is_fragment =
         !tells_action && !reading.has(Cue::States) && !reading.has(Cue::Result) && !whole.ends_with(FULL_STOPS);
+    let is_title = matches!(place.role, Role::Title | Role::Heading) && place.headings == 0;
     let flaws = [
-        (reading.opens_with(Cue::Refers), 6),
+        (reading.opens_with(Cue::Refers), 9),
+        (tells_action && action::has_pronoun_object(&reading), 9),
         (reading.opens_with(Cue::Detail), 18),
         (text.starts_with('(') && text.trim_end_matches('.').ends_with(')'), 12),
         (place.continues_lead_in && place.role == Role::Item && !tells_action, 8),
-        (is_fragment && place.role != Role::Title, 5),
+        (is_fragment && !is_title, 5),
         (reading.has(Cue::Supposes), 4),
         (reading.leads_with(Cue::Supposes), 12),
         (reading.has(Cue::Courtesy) && substance < 3, 4),
@@ -213,14 +231,14 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
 
 /// What a sentence's place is worth. A reply tells its result first or sums it up, and the rest is detail.
 fn standing(place: &Place, sums_up: bool) -> i32 {
-    let lateness = [0, 5, 8, 10, 12, 13, 14, 15, 16, 17, 18][place.rank.min(10)];
+    let lateness = [0, 7, 11, 14, 16, 18, 19, 20, 21, 22, 23][place.rank.min(10)];
     let depth = match place.role {
-        Role::Title | Role::Heading if place.headings == 0 => 2,
-        Role::Title | Role::Heading | Role::NestedItem => 6,
-        Role::Item => 1,
+        Role::Title | Role::Heading if place.headings == 0 => 0,
+        Role::Title | Role::Heading | Role::NestedItem => 8,
+        Role::Item => 3,
         Role::Paragraph | Role::Aside => 0,
     };
-    let section = [0, 1, 4, 7][place.headings.min(3)];
+    let section = [0, 1, 6, 11][place.headings.min(3)];
     if sums_up { 4 - depth - lateness.min(10) } else { -lateness - depth - section }
 }
 

@@ -38,6 +38,17 @@ pub fn split(block: &str) -> Vec<String> {
     sentences
 }
 
+/// A sentence that is too long for a line, as the two that a semicolon joins. The second may be the one that matters.
+pub fn halves(sentence: &str) -> Vec<String> {
+    const WHOLE_CHARS_MAX: usize = 100;
+    match sentence.split_once("; ") {
+        Some((first, second)) if !text::fits(sentence, WHOLE_CHARS_MAX) && !first.contains(": ") => {
+            vec![format!("{first}."), capitalised(second)]
+        }
+        _ => vec![sentence.to_owned()],
+    }
+}
+
 fn ends_sentence(before: &str, after: &str) -> bool {
     let before = before.trim_end_matches(['"', '”', ')', '\'', '’']);
     if !before.ends_with(['.', '!', '?']) || after.starts_with(char::is_lowercase) && !before.ends_with(['!', '?']) {
@@ -145,7 +156,7 @@ pub fn without_closing_checks(sentence: &str) -> &str {
 pub fn without_presenting(sentence: &str) -> String {
     let reading = Reading::of(sentence);
     match reading.at(0, Cue::Presents) {
-        Some(opening) if count_words(&reading.substance()) >= 2 => {
+        Some(opening) if count_words(&reading.substance()) >= 1 => {
             capitalised(sentence[opening.span.end..].trim_start())
         }
         _ => sentence.to_owned(),

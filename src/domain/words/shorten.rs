@@ -17,9 +17,14 @@ pub fn fit(sentence: &str, chars_max: usize, secrets: &Secrets) -> Redacted {
     if length(&sentence) > chars_max {
         // Where little else is left, the remarks were the point.
         let bare = without_remarks(&sentence);
-        if length(&bare) >= chars_max / 3 {
+        if length(&bare) >= chars_max / 4 {
             sentence = bare;
         }
+    }
+    if length(&sentence) > chars_max
+        && let Some(line) = keeping_contrast(&sentence, chars_max, secrets)
+    {
+        return line;
     }
     if length(&sentence) > chars_max
         && let Some(end) = last_whole_clause(&sentence, chars_max)
@@ -27,6 +32,25 @@ pub fn fit(sentence: &str, chars_max: usize, secrets: &Secrets) -> Redacted {
         sentence.truncate(end);
     }
     cut(&secrets.hide(&unmark(&sentence)), chars_max)
+}
+
+/// A line that stops before its "but" says the opposite, so the gap goes in the middle.
+fn keeping_contrast(sentence: &str, chars_max: usize, secrets: &Secrets) -> Option<Redacted> {
+    let reading = Reading::of(sentence);
+    for pause in sentence::pauses(sentence) {
+        let next = reading.next_word(pause.span.end);
+        if reading.at(next, Cue::Reversal).is_some() && length(&sentence[..next]) > chars_max * 3 / 4 {
+            let after = cut(&secrets.hide(&unmark(&sentence[next..])), chars_max / 2);
+            let room = chars_max - after.chars().count() - 1;
+            let before = cut(&secrets.hide(&unmark(&sentence[..pause.span.start])), room);
+            return Some(secrets.hide(&format!("{before} {after}")).cut(chars_max));
+        }
+        // A line can end here, and what is taken back later is another matter.
+        if pause.is_strong && length(&sentence[..next]) > chars_max / 2 {
+            break;
+        }
+    }
+    None
 }
 
 /// Cuts at a word, and not after one such as "the" or "of".
@@ -139,6 +163,7 @@ mod tests {
             ("Raised the upload timeout; nothing else needed a change", "Raised the upload timeout"),
             ("Reading the upload handler to understand how it retries", "Reading the upload handler"),
             ("Raised the upload timeout — but only on the staging hosts", "Raised the upload timeout — but only…"),
+            ("The importer reads dates and sums from a row, but not its tax", "The importer reads… but not its tax"),
             ("Raised the timeout, the retry cap, and the size limit", "Raised the timeout, the retry cap…"),
         ] {
             assert_eq!(fit(sentence, 40, &Secrets::default()).as_str(), line);
