@@ -9,3 +9,5 @@ pub mod model_reply;
 pub mod notes;
 pub mod stretches;
 pub mod summary;
+#[cfg(test)]
+mod tests;

@@ -61,13 +61,8 @@ impl Outside {
     pub fn start(seed: u64) -> Self {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         let server = runtime.block_on(MockServer::builder().disable_request_recording().start());
-        let outside = Self {
-            model: Mood::new(seed),
-            receiver: Mood::new(seed + 1),
-            deliveries: Arc::default(),
-            server,
-            runtime,
-        };
+        let outside =
+            Self { model: Mood::new(seed), receiver: Mood::new(seed + 1), deliveries: Arc::default(), server, runtime };
         let model = outside.model.clone();
         let receiver = outside.receiver.clone();
         let deliveries = outside.deliveries.clone();
