@@ -149,19 +149,13 @@ fn dollars(cost: Money) -> String {
 
 fn total(items: &[StatsItem]) -> StatsItem {
     let sum = |figure: fn(&StatsItem) -> i64| items.iter().map(figure).fold(0, i64::saturating_add);
-    let costs = items.iter().filter_map(|item| item.usage.cost_usd).map(|cost| cost.nano_usd);
     StatsItem {
         key: Some("Total".into()),
         duration_ms: sum(|item| item.duration_ms),
         waiting_ms: sum(|item| item.waiting_ms),
         turns: sum(|item| item.turns),
         failed: sum(|item| item.failed),
-        usage: Usage {
-            input_tokens: sum(|item| item.usage.input_tokens),
-            output_tokens: sum(|item| item.usage.output_tokens),
-            cached_tokens: sum(|item| item.usage.cached_tokens),
-            cost_usd: costs.reduce(i64::saturating_add).map(|nano_usd| Money { nano_usd }),
-        },
+        usage: Usage::sum(items.iter().map(|item| &item.usage)),
         incomplete: items.iter().any(|item| item.incomplete),
     }
 }

@@ -80,6 +80,20 @@ impl Usage {
             cost_usd: totals.cost_nano_usd().map(|nano_usd| Money { nano_usd }),
         }
     }
+
+    pub fn sum<'a>(usages: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut sum = Self::default();
+        for usage in usages {
+            sum.input_tokens = sum.input_tokens.saturating_add(usage.input_tokens);
+            sum.output_tokens = sum.output_tokens.saturating_add(usage.output_tokens);
+            sum.cached_tokens = sum.cached_tokens.saturating_add(usage.cached_tokens);
+            if let Some(cost) = usage.cost_usd {
+                let so_far = sum.cost_usd.map_or(0, |so_far| so_far.nano_usd);
+                sum.cost_usd = Some(Money { nano_usd: so_far.saturating_add(cost.nano_usd) });
+            }
+        }
+        sum
+    }
 }
 
 /// It is written as an exact decimal number of dollars.

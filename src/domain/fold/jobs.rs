@@ -17,11 +17,11 @@ impl Workspace {
 
     pub(super) fn take_report(&mut self, report: &JobReport, context: Context) -> Result<Verdict, Stop> {
         let job = &report.job;
-        let was_wanted = match (job.turn_id(), job.summary_id()) {
-            _ if job.kind == JobKind::TITLE => self.take_title(&report.result),
-            (Some(turn_id), _) => self.take_line(&turn_id, report, context)?,
-            (_, Some(summary_id)) => self.take_notes(&summary_id, &report.result)?,
-            (None, None) => true,
+        let was_wanted = match job.kind {
+            JobKind::TITLE => self.take_title(&report.result),
+            JobKind::HEADLINE | JobKind::OUTCOME => self.take_line(&TurnId::trusted(&job.subject), report, context)?,
+            JobKind::SESSION_SUMMARY => self.take_notes(&SummaryId::trusted(&job.subject), &report.result)?,
+            _ => true,
         };
         self.job_reports.push(report.clone());
         Ok(if was_wanted { Verdict::Applied } else { Verdict::Ignored(Reason::StaleTurn) })
@@ -77,15 +77,18 @@ impl Workspace {
     }
 
     pub(super) fn retry(&mut self, job: &Job, context: Context) -> Result<Verdict, Stop> {
-        let is_wanted = match (job.turn_id(), job.summary_id()) {
-            _ if job.kind == JobKind::TITLE => self.wants_a_title(),
-            (Some(turn_id), _) => {
+        let is_wanted = match job.kind {
+            JobKind::TITLE => self.wants_a_title(),
+            // The narration of a failed rewrite is not kept.
+            JobKind::HEADLINE => false,
+            JobKind::OUTCOME => {
+                let turn_id = TurnId::trusted(&job.subject);
                 self.require([Need::Turn(turn_id.clone())])?;
                 self.draft(&turn_id).turn.outcome.retry();
                 self.settle(&turn_id, context.now, context);
                 self.draft(&turn_id).turn.outcome.is_pending()
             }
-            (_, Some(summary_id)) => match self.summary(&summary_id)? {
+            JobKind::SESSION_SUMMARY => match self.summary(&SummaryId::trusted(&job.subject))? {
                 Some(mut summary) if summary.wants_model() => {
                     summary.set_status(SummaryStatus::Pending);
                     self.save_summary(summary);
@@ -93,7 +96,7 @@ impl Workspace {
                 }
                 _ => false,
             },
-            (None, None) => true,
+            _ => true,
         };
         if !is_wanted {
             self.effects.jobs.insert(job.id(), JobChange::Drop);
