@@ -204,13 +204,13 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
     let weight = kind.weight().min((kind.weight() + own_kind.weight()) / 2);
 
     let shared_topics = topics(&said).filter(|topic| asked.contains(topic)).count();
-    let says = [-14, -6, 3, 7, 9, 10][substance.min(5)] + 3 * shared_topics.min(2) as i32;
+    let says = [-14, -6, 3, 7, 9, 10][substance.min(5)] + 4 * shared_topics.min(2) as i32;
     let is_fragment =
         !tells_action && !reading.has(Cue::States) && !reading.has(Cue::Result) && !whole.ends_with(FULL_STOPS);
     let is_title = matches!(place.role, Role::Title | Role::Heading) && place.headings == 0;
     let flaws = [
         (reading.opens_with(Cue::Refers), 9),
-        (tells_action && action::has_pronoun_object(&reading), 9),
+        (place.role == Role::Item && action::has_pronoun_object(&reading), 9),
         (reading.opens_with(Cue::Detail), 18),
         (text.starts_with('(') && text.trim_end_matches('.').ends_with(')'), 12),
         (place.continues_lead_in && place.role == Role::Item && !tells_action, 8),
