@@ -42,6 +42,8 @@ pub enum Cue {
     Refers,
     /// It stands for something that the sentence does not name: "it", "the same".
     Pronoun,
+    /// A heading that holds it names the whole reply: "review", "report".
+    Document,
     /// It answers a question: "yes", "no".
     Verdict,
     /// It sets a condition or supposes: "if", "would".

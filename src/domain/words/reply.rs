@@ -194,7 +194,7 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
         Kind::Statement | Kind::Warning | Kind::NextStep if leads_in && substance < 3 => Kind::LeadIn,
         Kind::Result | Kind::Finding if leads_in && substance == 0 => Kind::LeadIn,
         Kind::Statement | Kind::Courtesy if place.follows_discovery && substance >= 2 => Kind::Finding,
-        Kind::Courtesy if trimmed != point => Kind::Statement,
+
         kind => kind,
     };
     let is_listed_step = place.section == Some(Kind::NextStep) && matches!(place.role, Role::Item | Role::NestedItem);
@@ -207,7 +207,8 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
     let says = [-14, -6, 3, 7, 9, 10][substance.min(5)] + 4 * shared_topics.min(2) as i32;
     let is_fragment =
         !tells_action && !reading.has(Cue::States) && !reading.has(Cue::Result) && !whole.ends_with(FULL_STOPS);
-    let is_title = matches!(place.role, Role::Title | Role::Heading) && place.headings == 0;
+    let names_reply = place.role == Role::Title || place.role == Role::Heading && reading.has(Cue::Document);
+    let is_title = names_reply && place.headings == 0;
     let flaws = [
         (reading.opens_with(Cue::Refers), 9),
         (place.role == Role::Item && action::has_pronoun_object(&reading), 9),
@@ -219,21 +220,21 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
         (reading.leads_with(Cue::Supposes), 12),
         (reading.has(Cue::Courtesy) && substance < 3, 4),
         (leads_in && !tells_action, 3),
-        (leads_in && Reading::of(whole).has(Cue::Unfinished), 8),
+        (leads_in && Reading::of(whole).has(Cue::Unfinished), 12),
         (sentence::is_check(&reading, usize::MAX), 5),
         (!text::fits(&bare, JUDGED_CHARS_MAX), 2),
     ];
     let reads_badly: i32 = flaws.iter().filter(|(applies, _)| *applies).map(|(_, cost)| cost).sum();
     let sums_up = place.opens_conclusion || reading.leads_with(Cue::Conclusion);
-    let score = weight + says + standing(place, sums_up) - reads_badly;
+    let score = weight + says + standing(place, sums_up, is_title) - reads_badly;
     Scored { text: text.to_owned(), kind, score, substance }
 }
 
 /// What a sentence's place is worth. A reply tells its result first or sums it up, and the rest is detail.
-fn standing(place: &Place, sums_up: bool) -> i32 {
+fn standing(place: &Place, sums_up: bool, is_title: bool) -> i32 {
     let lateness = [0, 7, 11, 14, 16, 18, 19, 20, 21, 22, 23][place.rank.min(10)];
     let depth = match place.role {
-        Role::Title | Role::Heading if place.headings == 0 => 0,
+        _ if is_title => 0,
         Role::Title | Role::Heading | Role::NestedItem => 8,
         Role::Item => 3,
         Role::Paragraph | Role::Aside => 0,

@@ -155,12 +155,10 @@ pub fn without_closing_checks(sentence: &str) -> &str {
 /// "Here is a rollback plan for the shop" reads "A rollback plan for the shop", if it names what it hands over.
 pub fn without_presenting(sentence: &str) -> String {
     let reading = Reading::of(sentence);
-    match reading.at(0, Cue::Presents) {
-        Some(opening) if count_words(&reading.substance()) >= 1 => {
-            capitalised(sentence[opening.span.end..].trim_start())
-        }
-        _ => sentence.to_owned(),
-    }
+    let Some(opening) = reading.at(0, Cue::Presents) else { return sentence.to_owned() };
+    let presented = sentence[opening.span.end..].trim_start();
+    let names_it = count_words(&reading.substance()) >= 2 && !Reading::of(presented).opens_with(Cue::Detail);
+    if names_it { capitalised(presented) } else { sentence.to_owned() }
 }
 
 /// The sentence without a number that refers to an earlier list, such as "(12)" or "#3 —".

@@ -40,7 +40,13 @@ fn keeping_contrast(sentence: &str, chars_max: usize, secrets: &Secrets) -> Opti
     for pause in sentence::pauses(sentence) {
         let next = reading.next_word(pause.span.end);
         if reading.at(next, Cue::Reversal).is_some() && length(&sentence[..next]) > chars_max * 3 / 4 {
-            let after = cut(&secrets.hide(&unmark(&sentence[next..])), chars_max / 2);
+            let rest = &sentence[next..];
+            let clause = sentence::pauses(rest).first().map_or(rest, |pause| &rest[..pause.span.start]);
+            let after = secrets.hide(&unmark(clause));
+            // Two gaps would leave nothing to read.
+            if !text::fits(&after, chars_max * 5 / 9) {
+                return None;
+            }
             let room = chars_max - after.chars().count() - 1;
             let before = cut(&secrets.hide(&unmark(&sentence[..pause.span.start])), room);
             return Some(secrets.hide(&format!("{before} {after}")).cut(chars_max));
@@ -133,7 +139,8 @@ fn last_whole_clause(sentence: &str, chars_max: usize) -> Option<usize> {
         let starts_clause = reading.at(next, Cue::Joiner).is_some() && !is_in_list;
         // After a short label, what follows the colon is the sentence's point.
         let before = &sentence[..pause.span.end];
-        let is_label = sentence::ends_in_colon(before) && length(before) < chars_max * 3 / 5;
+        let is_label = sentence::ends_in_colon(before)
+            && (length(before) < chars_max * 3 / 5 || Reading::of(before).has(Cue::Unfinished));
         let ends_clause = pause.is_strong && !is_label;
         if (ends_clause || starts_clause) && reading.at(next, Cue::Contrast).is_none() {
             ends.push(pause.span.start);
