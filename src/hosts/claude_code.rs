@@ -28,6 +28,7 @@ pub const HOST: Host = Host {
         next_step: "Start a new Claude Code session, and follow it with `turnline list --watch`.",
     },
     turn_member: "prompt_id",
+    project_variable: Some("CLAUDE_PROJECT_DIR"),
     read,
     own_paths: &["/.claude/plans/", "/.claude/projects/", "/.claude/agent-memory"],
     print_notes: host::additional_context,

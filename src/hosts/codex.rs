@@ -25,6 +25,7 @@ pub const HOST: Host = Host {
         next_step: "Trust the hooks under /hooks in Codex; until then they do not run.",
     },
     turn_member: "turn_id",
+    project_variable: None,
     read,
     own_paths: &["/.codex/memories/"],
     print_notes: host::additional_context,

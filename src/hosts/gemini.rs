@@ -25,6 +25,7 @@ pub const HOST: Host = Host {
     },
     // No payload has it, so turns are numbered.
     turn_member: "prompt_id",
+    project_variable: Some("GEMINI_PROJECT_DIR"),
     read,
     own_paths: &["/.gemini/tmp/", "/.gemini/GEMINI.md"],
     print_notes: host::additional_context,

@@ -19,6 +19,8 @@ pub struct Host {
     pub setup: Setup,
     /// The member of a payload that names the turn.
     pub turn_member: &'static str,
+    /// The variable in which the host names the session's own folder, since `cwd` follows the agent wherever it goes.
+    pub project_variable: Option<&'static str>,
     /// Reads a payload, given its `hook_event_name`.
     pub read: fn(&str, &Json) -> Vec<HookEvent>,
     /// Parts of a path that mark the agent's own plans and memory, which are no change to the project.

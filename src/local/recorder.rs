@@ -15,9 +15,6 @@ use crate::base::redacted::Redacted;
 use crate::base::time::Instant;
 use crate::hosts::{HookEvent, Host, HostId, Json, Report, directory_id};
 
-/// Hosts name the session's own folder in these, while `cwd` follows the agent wherever it goes.
-const PROJECT_VARIABLES: [&str; 2] = ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"];
-
 pub struct Recorder {
     pub host: &'static Host,
     pub address: Address,
@@ -37,7 +34,8 @@ impl Recorder {
             Some(cwd) => PathBuf::from(cwd.as_str()),
             None => std::env::current_dir()?,
         };
-        if is_off(&cwd) {
+        let own_folder = self.host.project_variable.and_then(std::env::var_os);
+        if is_off(&cwd) || own_folder.is_some_and(|folder| project::is_off(Path::new(&folder))) {
             return Ok(String::new());
         }
         let spool = Spool::open(&self.address)?;
@@ -91,10 +89,7 @@ pub fn fired_path(state: &Path, host: &Host) -> PathBuf {
 
 pub fn is_off(cwd: &Path) -> bool {
     let variable = std::env::var(OFF_VARIABLE).unwrap_or_default().trim().to_ascii_lowercase();
-    let mut projects = PROJECT_VARIABLES.iter().filter_map(std::env::var_os);
-    !matches!(variable.as_str(), "" | "0" | "false" | "no")
-        || project::is_off(cwd)
-        || projects.any(|folder| project::is_off(Path::new(&folder)))
+    !matches!(variable.as_str(), "" | "0" | "false" | "no") || project::is_off(cwd)
 }
 
 /// A host that takes no notes while it compacts or clears gets them with the next prompt. A file remembers that they are owed.

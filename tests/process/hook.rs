@@ -82,6 +82,7 @@ fn a_project_that_is_turned_off_leaves_no_trace() {
     hook_with(&shell, "TURNLINE_OFF=1", "UserPromptSubmit", json!({"prompt": "Private"}));
     shell.ok("mkdir -p shop/src; touch shop/.turnline-off");
     hook(&shell, "UserPromptSubmit", json!({"prompt": "Private"}));
+    hook_with(&shell, "CLAUDE_PROJECT_DIR=$HOME/shop", "Stop", json!({"cwd": "/elsewhere"}));
     assert!(!shell.path(".local").exists());
 }
 

@@ -25,6 +25,7 @@ pub const HOST: Host = Host {
         next_step: "Start OpenCode again, and follow its sessions with `turnline list --watch`.",
     },
     turn_member: "turn_id",
+    project_variable: None,
     read,
     own_paths: &["/.opencode/plans/", "/share/opencode/plans/"],
     print_notes: |_, notes| notes.into(),
