@@ -76,7 +76,7 @@ export class Outbox {
 
   /** Returns whether the event was taken. */
   put(event: Event, identity?: TurnIdentity): boolean {
-    const label = `${event.type} of ${String(event.conversation_id)}`;
+    const label = `${event.type} of ${event.conversation_id}`;
     let body: string;
     try {
       body = JSON.stringify(event);
