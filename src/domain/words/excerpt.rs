@@ -132,6 +132,10 @@ mod tests {
             ("No, it doesn't. The job skips archived orders.", "No, it doesn't. The job skips archived orders."),
             ("Found it. **Clock skew.**\n\n- The worker logs 10:02 for that request", "Clock skew."),
             ("Created `docs/plan.md`.\n\nI based it on the old roadmap and your notes.", "Created docs/plan.md."),
+            (
+                "## Code review\n\n### cart.py\n\nLine 4: Added an import\n\n### tax.py\n\nFine.",
+                "Code review: cart.py, tax.py",
+            ),
             ("Done — renamed the queue to `mail`. Want me to update the docs?", "Renamed the queue to mail."),
             ("# Notes\n```\nlet total = net + tax;\n```\nI fixed Cart.Total today.", "I fixed Cart.Total today."),
             ("好的。登录失败是因为令牌过期。还有别的吗？", "登录失败是因为令牌过期。"),

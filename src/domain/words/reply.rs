@@ -90,7 +90,8 @@ pub(super) fn score(reply: &str, request: Option<&str>, secrets: &Secrets) -> Ve
                 return scored;
             }
             let mut sentence = judge(&text, &place, &asked);
-            if let Some(completed) = with_its_list(&text, &blocks[index + 1..]) {
+            let after = &blocks[index + 1..];
+            if let Some(completed) = with_its_list(&text, after).or_else(|| with_its_sections(&text, &place, after)) {
                 sentence = judge(&completed, &place, &asked);
                 sentence.score -= COMPLETED_COST;
             }
@@ -115,7 +116,7 @@ pub(super) fn score(reply: &str, request: Option<&str>, secrets: &Secrets) -> Ve
             // What follows "Found it." is the finding, however short it is.
             place.follows_discovery =
                 sentence.substance == 0 && sentence.kind == Kind::Courtesy && Reading::of(&text).has(Cue::Finding);
-            if block.role != Role::Heading || sentence.substance > 2 {
+            if block.role != Role::Heading || sentence.substance > 1 {
                 scored.push(sentence);
             }
         }
@@ -150,6 +151,26 @@ fn with_its_list(lead_in: &str, after: &[Block]) -> Option<String> {
         names.push(name.trim_end_matches(FULL_STOPS));
     }
     Some(format!("{lead_in} {}{ending}", names.join(", ")))
+}
+
+/// A title that could be any report's, such as "Code review", finished with the names of its first sections.
+fn with_its_sections(title: &str, place: &Place, after: &[Block]) -> Option<String> {
+    const SECTIONS_MAX: usize = 3;
+    if !matches!(place.role, Role::Title | Role::Heading) || place.headings > 0 {
+        return None;
+    }
+    let reading = Reading::of(title);
+    if !reading.has(Cue::Document) || count_words(&reading.substance()) > 1 {
+        return None;
+    }
+    let names_subject = |heading: &&str| {
+        let reading = Reading::of(heading);
+        count_words(&reading.substance()) > 0 && !reading.opens_with(Cue::Detail) && !reading.has(Cue::Document)
+    };
+    let headings = after.iter().filter(|block| block.role == Role::Heading);
+    let names = headings.map(|heading| text::head(&heading.text, JUDGED_CHARS_MAX)).filter(names_subject);
+    let names: Vec<_> = names.take(SECTIONS_MAX).collect();
+    if names.is_empty() { None } else { Some(format!("{title}: {}", names.join(", "))) }
 }
 
 /// The start and the end of a long reply, as separate paragraphs and without the lines that the gap runs through.
@@ -234,7 +255,7 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
 fn standing(place: &Place, sums_up: bool, is_title: bool) -> i32 {
     let lateness = [0, 7, 11, 14, 16, 18, 19, 20, 21, 22, 23][place.rank.min(10)];
     let depth = match place.role {
-        _ if is_title => 0,
+        _ if is_title => -6,
         Role::Title | Role::Heading | Role::NestedItem => 8,
         Role::Item => 3,
         Role::Paragraph | Role::Aside => 0,
