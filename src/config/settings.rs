@@ -1,4 +1,4 @@
-//! Every setting, with its default. `docs/reference/settings.md` explains them, and a test holds it to this file.
+//! Every setting, with its default. `docs/settings.md` explains them, and a test holds it to this file.
 //!
 //! Nothing here derives `Debug`, so that no log line can print a key by accident.
 

@@ -110,7 +110,7 @@ fn a_changed_secrets_file_is_read_again_and_old_values_stay_hidden() {
 
 /// The TOML blocks of the reference: the defaults, and then the tables that may be repeated.
 fn reference_blocks() -> Vec<&'static str> {
-    let page = include_str!("../../docs/reference/settings.md");
+    let page = include_str!("../../docs/settings.md");
     page.split("```toml\n").skip(1).map(|rest| rest.split_once("```").unwrap().0).collect()
 }
 

@@ -1,4 +1,4 @@
-/** Forwards an AG-UI agent's runs to turnline as they happen. docs/guides/ag-ui.md shows this code. */
+/** Forwards an AG-UI agent's runs to turnline as they happen. docs/ag-ui.md shows this code. */
 
 import { PassThrough } from "node:stream";
 

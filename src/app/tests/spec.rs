@@ -126,7 +126,7 @@ fn the_manual_lists_every_field_of_every_event() {
         let meaning = schema["description"].as_str().unwrap();
         sections.push(format!("### `{kind}`\n\n{meaning}\n{}", field_table(schema, &own)));
     }
-    assert_file("docs/reference/events.md", |page| with_generated(page, &sections.join("\n")));
+    assert_file("docs/events.md", |page| with_generated(page, &sections.join("\n")));
 }
 
 fn field_table(schema: &Value, names: &[&str]) -> String {
