@@ -53,6 +53,7 @@ test("a viewer who may edit renames, pins, archives and deletes their own rows o
   await page.getByRole("textbox", { name: "Name" }).fill("Feeding times");
   await page.keyboard.press("Enter");
   await shows(row("a").locator(".title"), "Feeding times");
+  await shows(page.locator("#detail-title"), "Feeding times");
   await press("Pin");
   await lists("a", "b");
   await press("Archive");
