@@ -153,7 +153,7 @@ fn with_its_list(lead_in: &str, after: &[Block]) -> Option<String> {
     Some(format!("{lead_in} {}{ending}", names.join(", ")))
 }
 
-/// A title that could be any report's, such as "Code review", finished with the names of its first sections.
+/// A title that could be any report's, such as "Code review", finished with the files that head its sections.
 fn with_its_sections(title: &str, place: &Place, after: &[Block]) -> Option<String> {
     const SECTIONS_MAX: usize = 3;
     if !matches!(place.role, Role::Title | Role::Heading) || place.headings > 0 {
@@ -163,10 +163,7 @@ fn with_its_sections(title: &str, place: &Place, after: &[Block]) -> Option<Stri
     if !reading.has(Cue::Document) || count_words(&reading.substance()) > 1 {
         return None;
     }
-    let names_subject = |heading: &&str| {
-        let reading = Reading::of(heading);
-        count_words(&reading.substance()) > 0 && !reading.opens_with(Cue::Detail) && !reading.has(Cue::Document)
-    };
+    let names_subject = |heading: &&str| heading.split(' ').next().is_some_and(is_file_name);
     let headings = after.iter().filter(|block| block.role == Role::Heading);
     let names = headings.map(|heading| text::head(&heading.text, JUDGED_CHARS_MAX)).filter(names_subject);
     let names: Vec<_> = names.take(SECTIONS_MAX).collect();
@@ -207,8 +204,7 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
         said.split(|c: char| !c.is_alphanumeric() && c != CODE_MARK).filter(|word| lexicon::is_past(word)).count();
     let tells_action = opens_with_result(&reading);
     // "Created `plan.md`" is short, but says all there is to say.
-    let names_file = tells_action
-        && said.split(' ').any(|word| word.contains(CODE_MARK) && word.trim_end_matches('.').contains(['.', '/']));
+    let names_file = tells_action && said.split(' ').any(|word| word.contains(CODE_MARK) && is_file_name(word));
     let substance = count_words(&said).saturating_sub(past_verbs) + 2 * usize::from(names_file);
     let leads_in = sentence::ends_in_colon(whole) && trimmed == point;
     let own_kind = match kind::of_sentence(&reading, substance) {
@@ -255,13 +251,17 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
 fn standing(place: &Place, sums_up: bool, is_title: bool) -> i32 {
     let lateness = [0, 7, 11, 14, 16, 18, 19, 20, 21, 22, 23][place.rank.min(10)];
     let depth = match place.role {
-        _ if is_title => -6,
+        _ if is_title => -3,
         Role::Title | Role::Heading | Role::NestedItem => 8,
         Role::Item => 3,
         Role::Paragraph | Role::Aside => 0,
     };
     let section = [0, 1, 6, 11][place.headings.min(3)];
-    if sums_up { 4 - depth - lateness.min(10) } else { -lateness - depth - section }
+    if sums_up { 5 - depth - lateness.min(10) } else { -lateness - depth - section }
+}
+
+fn is_file_name(word: &str) -> bool {
+    word.trim_end_matches('.').contains(['.', '/']) && word.contains(char::is_alphabetic)
 }
 
 /// The first letters of each longer word, so that "export" in a request meets "exporter" in its reply.
