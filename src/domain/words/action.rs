@@ -43,7 +43,8 @@ pub fn find(sentence: &str) -> Option<Action> {
 
     let object = Reading::of(line.split_once(' ').map_or(line.as_str(), |(_, object)| object));
     let substance = count_words(&object.substance());
-    let stands_alone = !line.contains(' ') && !Reading::of(&line).has(Cue::Plain);
+    // "Reverting" and "Committing" say what is going on whatever their object, where "Fixing" does not.
+    let stands_alone = !Reading::of(&line).opens_with(Cue::Plain);
     let is_vague = substance == 0 && !stands_alone && !object.has(Cue::Checked) && !line.contains(char::is_numeric);
     let has_no_object = !line.contains(' ') && !stands_alone;
     let leans = has_no_object || has_pronoun_object(&Reading::of(&line));
@@ -105,7 +106,9 @@ fn unannounced(text: &str) -> Option<String> {
     // Between "now" and "the", a word that no list holds can only be a verb.
     let language = reading.at(reading.next_word(0), Cue::Sequence)?.language;
     let is_unlisted = word.chars().all(char::is_alphabetic) && count_words(&Reading::of(word).substance()) == 1;
-    let is_order = has_object && is_unlisted && !states && !lexicon::is_past(word) && !language.is_adverb(word);
+    let is_inflected = language.ongoing.endings.iter().any(|[_, replacement]| word.ends_with(replacement));
+    let is_order =
+        has_object && is_unlisted && !is_inflected && !states && !lexicon::is_past(word) && !language.is_adverb(word);
     is_order.then(|| with_ongoing_verbs(&text[start..], language))
 }
 
@@ -115,7 +118,7 @@ fn object_only(text: &str) -> Option<String> {
     let template = &reading.at(reading.next_word(0), Cue::Sequence)?.language.ongoing.object_only;
     let start = reading.skip(0, &[Cue::Joiner]);
     let clause = first_clause(&text[start..]);
-    let names_object = reading.at(start, Cue::Determiner).is_some()
+    let names_object = (reading.at(start, Cue::Determiner).is_some() || clause.starts_with(CODE_MARK))
         && !states_something(clause)
         && !Reading::of(clause).has(Cue::Result);
     (names_object && !template.is_empty()).then(|| template.replace("{object}", &text[start..]))
@@ -127,10 +130,10 @@ fn first_clause(text: &str) -> &str {
 
 /// "Looking at the log, the job is stuck" is an observation.
 fn leads_to_statement(text: &str) -> bool {
-    let Some((_, rest)) = text.split_once(", ") else { return false };
+    let Some(rest) = text[first_clause(text).len()..].strip_prefix(", ") else { return false };
     let clause = first_clause(rest);
     let reading = Reading::of(clause);
-    (reading.opens_with(Cue::Determiner) || reading.opens_with(Cue::Speaker)) && states_something(clause)
+    reading.opens_with(Cue::Speaker) || reading.opens_with(Cue::Determiner) && states_something(clause)
 }
 
 fn states_something(clause: &str) -> bool {

@@ -136,6 +136,7 @@ mod tests {
                 "## Code review\n\n### cart.py\n\nLine 4: Added an import\n\n### tax.py\n\nFine.",
                 "Code review: cart.py, tax.py",
             ),
+            ("`shop/tax.py:42`\n\n```\nrate = 0\n```", "shop/tax.py:42"),
             ("Done — renamed the queue to `mail`. Want me to update the docs?", "Renamed the queue to mail."),
             ("# Notes\n```\nlet total = net + tax;\n```\nI fixed Cart.Total today.", "I fixed Cart.Total today."),
             ("好的。登录失败是因为令牌过期。还有别的吗？", "登录失败是因为令牌过期。"),

@@ -73,7 +73,10 @@ pub fn from_narration(narration: &str, wording: Wording, secrets: &Secrets) -> N
 
 fn prose(narration: &str, secrets: &Secrets) -> Vec<String> {
     let blocks = markdown::blocks(narration, secrets);
-    let prose = blocks.iter().filter(|block| block.role != Role::Aside);
+    // A list that a paragraph follows holds notes, and the paragraph says what comes of them.
+    let ends_in_paragraph = blocks.last().is_some_and(|last| last.role == Role::Paragraph);
+    let is_note = |role| ends_in_paragraph && matches!(role, Role::Item | Role::NestedItem);
+    let prose = blocks.iter().filter(|block| block.role != Role::Aside && !is_note(block.role));
     prose.flat_map(|block| sentence::split(&block.text)).collect()
 }
 
@@ -251,6 +254,12 @@ mod tests {
             ("Now update the `README`:", "Updating the README"),
             ("Next, I need to re-run the migration", "Re-running the migration"),
             ("Let me check the build and test files", "Checking the build and test files"),
+            ("The new checks fail. Now let me revert the changes.", "Reverting the changes"),
+            (
+                "First, collecting what I need: the log, the key is gone",
+                "Collecting what I need: the log, the key is gone",
+            ),
+            ("Now `cart.ts`:", "Working on cart.ts"),
             ("Let me read the file.", "Reading the file"),
             ("Looking at part 07.", "Looking at part 07"),
             ("Let me cautiously restart the queue and test", "Restarting the queue and testing"),

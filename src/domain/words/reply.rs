@@ -210,6 +210,8 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
     let own_kind = match kind::of_sentence(&reading, substance) {
         Kind::Statement | Kind::Warning | Kind::NextStep if leads_in && substance < 3 => Kind::LeadIn,
         Kind::Result | Kind::Finding if leads_in && substance == 0 => Kind::LeadIn,
+        // A path alone answers "Where is it?".
+        Kind::Courtesy if text.starts_with(CODE_MARK) && is_file_name(text) && !leads_in => Kind::Statement,
         Kind::Statement | Kind::Courtesy if place.follows_discovery && substance >= 2 => Kind::Finding,
 
         kind => kind,
@@ -251,7 +253,7 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
 fn standing(place: &Place, sums_up: bool, is_title: bool) -> i32 {
     let lateness = [0, 7, 11, 14, 16, 18, 19, 20, 21, 22, 23][place.rank.min(10)];
     let depth = match place.role {
-        _ if is_title => -3,
+        _ if is_title => 0,
         Role::Title | Role::Heading | Role::NestedItem => 8,
         Role::Item => 3,
         Role::Paragraph | Role::Aside => 0,
