@@ -79,8 +79,13 @@ fn announced(text: &str, reading: &Reading, clause_start: usize) -> Option<Strin
     if reading.at(verb_start, Cue::Idle).is_some() || !verb.starts_with(char::is_alphabetic) {
         return None;
     }
-    if is_ongoing(verb, language) {
+    if looks_ongoing(verb, language) {
         return Some(text[verb_start..].to_owned());
+    }
+    // In "I'm stuck", no verb follows.
+    let is_underway = reading.at(intent.span.start, Cue::Underway).is_some_and(|found| found.span == intent.span);
+    if is_underway {
+        return None;
     }
     Some(language.ongoing.prefix.clone() + &with_ongoing_verbs(&text[verb_start..], language))
 }
@@ -106,9 +111,12 @@ fn unannounced(text: &str) -> Option<String> {
     // Between "now" and "the", a word that no list holds can only be a verb.
     let language = reading.at(reading.next_word(0), Cue::Sequence)?.language;
     let is_unlisted = word.chars().all(char::is_alphabetic) && count_words(&Reading::of(word).substance()) == 1;
-    let is_inflected = language.ongoing.endings.iter().any(|[_, replacement]| word.ends_with(replacement));
-    let is_order =
-        has_object && is_unlisted && !is_inflected && !states && !lexicon::is_past(word) && !language.is_adverb(word);
+    let is_order = has_object
+        && is_unlisted
+        && !looks_ongoing(word, language)
+        && !states
+        && !lexicon::is_past(word)
+        && !language.is_adverb(word);
     is_order.then(|| with_ongoing_verbs(&text[start..], language))
 }
 
@@ -150,6 +158,11 @@ pub fn is_ongoing(word: &str, language: &Words) -> bool {
     is_regular || language.ongoing.irregular.values().any(|form| form == word)
 }
 
+/// Whether a word ends as ongoing forms do, and is no listed verb such as "bring".
+fn looks_ongoing(word: &str, language: &Words) -> bool {
+    !language.is_verb(word) && language.ongoing.endings.iter().any(|[_, replacement]| word.ends_with(replacement))
+}
+
 /// Turns the first word into its ongoing form, and with it the verbs that "and" or a comma joins to it.
 fn with_ongoing_verbs(text: &str, language: &Words) -> String {
     if language.ongoing.endings.is_empty() {
@@ -169,15 +182,20 @@ fn with_ongoing_verbs(text: &str, language: &Words) -> String {
         let has_object = reading.at(next, Cue::Determiner).is_some() || text[next..].starts_with(CODE_MARK);
         let is_last = next == text.len();
         let is_verb = offset == 0
-            || is_main_clause && is_joined && language.is_verb(word) && (has_object || follows_verb || is_last);
+            || is_main_clause
+                && is_joined
+                && language.is_verb(word)
+                && (has_object || follows_verb || is_last || !language.also_nouns.contains(word));
         if is_verb {
-            line.push_str(&ongoing(word, language));
+            let forms: Vec<_> = word.split('/').map(|verb| ongoing(verb, language)).collect();
+            line.push_str(&forms.join("/"));
             line.push_str(&piece[word.len()..]);
         } else {
             line.push_str(piece);
         }
         // After "to see", a later verb belongs to that purpose and keeps its form.
-        if !is_verb && !is_joined && language.is_verb(word) && has_object {
+        let is_plain_verb = language.is_verb(word) && (has_object || !language.also_nouns.contains(word));
+        if !is_verb && !is_joined && is_plain_verb {
             is_main_clause = false;
         }
         let is_joiner = reading.at(offset, Cue::Joiner).is_some();

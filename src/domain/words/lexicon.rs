@@ -73,6 +73,8 @@ pub enum Cue {
     Preface,
     /// The agent is about to do something: "let me".
     Intent,
+    /// An intent that only counts before a verb in its ongoing form: "I'm".
+    Underway,
     /// A verb that follows an intent, but names no work: "know", "be".
     Idle,
     /// The agent is thinking aloud: "wait", "the user wants".
@@ -103,6 +105,9 @@ pub struct Words {
     /// Verbs that are taken for an action even with no intent before them, as in "Now update the docs".
     #[serde(deserialize_with = "list")]
     verbs: BTreeSet<String>,
+    /// Those of the verbs that are as often nouns, as in "the build and test files".
+    #[serde(deserialize_with = "list")]
+    pub also_nouns: BTreeSet<String>,
     pub ongoing: Ongoing,
 }
 
