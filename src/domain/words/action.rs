@@ -187,8 +187,7 @@ fn with_ongoing_verbs(text: &str, language: &Words) -> String {
                 && language.is_verb(word)
                 && (has_object || follows_verb || is_last || !language.also_nouns.contains(word));
         if is_verb {
-            let forms: Vec<_> = word.split('/').map(|verb| ongoing(verb, language)).collect();
-            line.push_str(&forms.join("/"));
+            line.push_str(&ongoing(word, language));
             line.push_str(&piece[word.len()..]);
         } else {
             line.push_str(piece);

@@ -263,7 +263,6 @@ mod tests {
             ("I'm flying through the backlog", "Flying through the backlog"),
             ("I'm stuck on the tax rules", "I'm stuck on the tax rules"),
             ("Now remove the menu and reconcile imports.", "Removing the menu and reconciling imports"),
-            ("Let me build/lint the shop", "Building/linting the shop"),
             ("Parts:\n- Loading spinners\n\nLet me draw the page header.", "Drawing the page header"),
             ("Let me read the file.", "Reading the file"),
             ("Looking at part 07.", "Looking at part 07"),
