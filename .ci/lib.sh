@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2154
 # What the steps share. `.ci/run` sets `binary` and `scratch`.
 
 step() { printf '\n== %s\n' "$*"; }
@@ -11,10 +12,10 @@ trap stop_servers EXIT
 
 # `serve NAME [FLAG…]` starts a server on a new database, and sets $url. It is stopped when the script ends.
 serve() {
-    local name=$1
+    local files=${scratch:?}/$1
     shift
     url="http://127.0.0.1:$(free_port)"
-    "${binary:?}" serve --listen "${url#http://}" --database "${scratch:?}/$name.db" "$@" 2>"$scratch/$name.log" &
+    "${binary:?}" serve --listen "${url#http://}" --database "$files.db" "$@" 2>"$files.log" &
     servers+=($!)
     curl -fs --noproxy '*' --retry 30 --retry-delay 1 --retry-connrefused -o /dev/null "$url/readyz"
 }

@@ -51,7 +51,8 @@ fn the_line_of_a_failure_is_its_cause() {
 #[test]
 fn a_failed_run_keeps_the_end_of_its_output_without_secrets() {
     let (server, shell) = start();
-    let script = "sh -c 'seq 5000; echo cannot reach postgres://shop:hunter22@db/shop >&2; exit 1'";
+    // It all goes to one stream, since nothing tells in which order two pipes were written.
+    let script = "sh -c 'exec >&2; seq 5000; echo cannot reach postgres://shop:hunter22@db/shop; exit 1'";
     shell.run(&format!("turnline run --task job -- {script}"));
     let turn = latest_turn(&server);
     let tail = turn["output_tail"].as_str().unwrap();
@@ -81,7 +82,8 @@ fn the_latest_line_is_live_and_sigterm_calls_for_attention() {
 #[cfg_attr(not(target_os = "linux"), ignore = "needs setsid")]
 fn sigint_is_a_plain_cancellation() {
     let (server, shell) = start();
-    let mut run = shell.start("setsid turnline run --task job -- sleep 100");
+    // Tests that were started in the background inherit a SIGINT that is ignored.
+    let mut run = shell.start("env --default-signal=INT setsid turnline run --task job -- sleep 100");
     server.eventually(ROW, json!({"state": "running"}));
     run.signal(Signal::INT);
     assert_eq!(run.wait(), Some(130));

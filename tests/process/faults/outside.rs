@@ -4,11 +4,9 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 use wiremock::{Mock, MockServer, Request, ResponseTemplate};
-
-use crate::support::Model;
 
 pub struct Outside {
     pub model: Arc<Mood>,
@@ -67,7 +65,7 @@ impl Outside {
         let receiver = outside.receiver.clone();
         let deliveries = outside.deliveries.clone();
         let respond = move |request: &Request| match request.headers.get("turnline-job") {
-            Some(job) => model.failure().unwrap_or_else(|| Model::answers(job.to_str().unwrap())),
+            Some(job) => model.failure().unwrap_or_else(|| good_answer(job.to_str().unwrap())),
             None => receiver.failure().unwrap_or_else(|| {
                 let id = request.headers["webhook-id"].to_str().unwrap().to_owned();
                 deliveries.lock().unwrap().push(Delivery { id, body: request.body_json().unwrap() });
@@ -92,4 +90,13 @@ impl Outside {
     pub fn deliveries(&self) -> Vec<Delivery> {
         self.deliveries.lock().unwrap().clone()
     }
+}
+
+fn good_answer(job: &str) -> ResponseTemplate {
+    let text = match job {
+        "session_summary" => r#"{"request": "Fix the export", "completed": "Fixed the filter"}"#,
+        _ => "Fixed the filter",
+    };
+    ResponseTemplate::new(200)
+        .set_body_json(json!({"choices": [{"finish_reason": "stop", "message": {"content": text}}]}))
 }

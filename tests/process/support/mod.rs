@@ -1,7 +1,6 @@
-//! What the process tests share: a real server, a scripted model, a shell, and ways to wait and compare.
+//! What the process tests share: a real server, a shell, and ways to wait and compare.
 
 mod database;
-mod model;
 mod server;
 mod shell;
 mod stream;
@@ -10,7 +9,6 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use database::{Database, run_sql};
-pub use model::Model;
 use serde_json::{Value, json};
 pub use server::{Reply, Server, turnline};
 pub use shell::{Printed, Shell};
