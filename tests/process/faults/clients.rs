@@ -58,15 +58,23 @@ impl<'a> Clients<'a> {
     pub fn follow(&self, mut cursor: String) -> BTreeMap<String, Value> {
         let mut rng = Rng::with_seed(0);
         let mut rows = BTreeMap::<String, Value>::new();
+        let mut was_reset = false;
         loop {
             let mut stream = until("a stream", || Stream::open(self.any_server(&mut rng), &format!("cursor={cursor}")));
             for frame in stream.by_ref() {
-                assert_ne!(frame.name, "reset");
+                if frame.name == "reset" {
+                    assert!(std::env::var_os("TEST_POSTGRES_RESTART").is_some(), "only a crash may reset a stream");
+                    rows.clear();
+                    was_reset = true;
+                }
                 if frame.name != "conversation.row" {
                     continue;
                 }
                 let id = frame.data["id"].as_str().unwrap().to_owned();
                 if id == LAST_ROW {
+                    if was_reset {
+                        self.list_again(&mut rows);
+                    }
                     return rows;
                 }
                 let known_version = rows.get(&id).and_then(|row| row["version"].as_i64());
@@ -75,6 +83,16 @@ impl<'a> Clients<'a> {
             }
             if !stream.last_id.is_empty() {
                 cursor = stream.last_id;
+            }
+        }
+    }
+
+    /// Adds the rows that have not changed since a reset. Any that has must have come on the stream.
+    fn list_again(&self, rows: &mut BTreeMap<String, Value>) {
+        let first_streamed_version = rows.values().filter_map(|row| row["version"].as_i64()).min();
+        for row in self.servers[0].all("/v1/conversations?limit=500") {
+            if first_streamed_version.is_none() || row["version"].as_i64() < first_streamed_version {
+                rows.insert(row["id"].as_str().unwrap().to_owned(), row);
             }
         }
     }
