@@ -57,7 +57,8 @@ fn add_errors(method: &str, path: &str, operation: &mut Value) {
         let applies = match error.routes {
             Routes::All => true,
             Routes::WithToken => operation.get("security").is_some(),
-            Routes::WithId => path.contains('{'),
+            // An export takes its conversation's id as a parameter.
+            Routes::WithId => path.contains('{') || path == "/v1/export",
             Routes::WithBody => operation.get("requestBody").is_some(),
             Routes::ThatWrite => method != "get",
         };

@@ -97,7 +97,9 @@ fn unannounced(text: &str) -> Option<String> {
     let has_joiner = start > reading.next_word(0);
     let word = reading.word_at(start);
     let next = reading.next_word(start + word.len());
-    let has_object = reading.at(next, Cue::Determiner).is_some();
+    // In "Step A" or "Plan A", the capital makes a label of what would be an article.
+    let is_label = text[next.min(text.len())..].starts_with(char::is_uppercase) && reading.word_at(next).len() == 1;
+    let has_object = reading.at(next, Cue::Determiner).is_some() && !is_label;
     let states = states_something(first_clause(&text[start..]));
 
     for language in lexicon::languages() {
