@@ -21,6 +21,8 @@ pub static MIGRATOR: Migrator = sqlx::migrate!("migrations/sqlite");
 const READERS: u32 = 4;
 /// Of a new file. An event dirties a few scattered pages, and a commit writes each whole; a row still fits in one.
 const PAGE_BYTES: u64 = 2048;
+/// The writer's page cache. It holds the pages of a few thousand live conversations.
+const WRITER_CACHE_KIB: u64 = 8192;
 
 pub fn path(database: &str) -> Result<PathBuf> {
     let path = if database.starts_with("sqlite:") {
@@ -51,6 +53,7 @@ pub async fn open(database: &str, access: Access) -> Result<Pools> {
         // Overwrites what is deleted, so that erased text cannot be read from the file's free space.
         .pragma("secure_delete", "ON")
         .pragma("page_size", PAGE_BYTES.to_string())
+        .pragma("cache_size", format!("-{WRITER_CACHE_KIB}"))
         .pragma("wal_autocheckpoint", (WAL_CHECKPOINT_BYTES / PAGE_BYTES).to_string())
         .pragma("journal_size_limit", WAL_KEPT_BYTES.to_string());
     if access == Access::Serve {
