@@ -279,7 +279,9 @@ mod tests {
 
     #[test]
     fn a_narration_that_is_already_a_line_stays() {
-        for narration in ["Reading the lexer", "Planning", "Step 3", "Step A", "Lese die Konfiguration", "Fájlok olvasása"] {
+        for narration in
+            ["Reading the lexer", "Planning", "Step 3", "Step A", "Lese die Konfiguration", "Fájlok olvasása"]
+        {
             assert_eq!(tidy(narration), Narrated::Fits(narration.into()));
         }
     }

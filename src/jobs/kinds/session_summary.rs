@@ -57,7 +57,7 @@ impl ModelKind for SessionSummary {
             }
         };
         let answer = attempt.ask(prompt).await?;
-        let notes = model_reply::read(after_reasoning(&answer), &secrets);
+        let notes = model_reply::read(&without_echoes(after_reasoning(&answer)), &secrets);
         let notes = notes.map_err(|unreadable| Stop::unusable(unreadable.to_string()))?;
 
         if progress.is_at_last_call() {
@@ -126,4 +126,29 @@ fn parts(parts: &[Notes], bytes_max: usize) -> String {
         data += &whole("notes", &lines.join("\n"));
     }
     data
+}
+
+/// A small model tends to open a field with the prompt's own description of it, as a sentence.
+fn without_echoes(answer: &str) -> String {
+    let mut answer = answer.to_owned();
+    for line in READ_TEMPLATE.lines().chain(JOIN_TEMPLATE.lines()) {
+        if let Some((field, description)) = line.split_once(": ")
+            && !field.contains(' ')
+        {
+            let (initial, rest) = description.split_at(1);
+            answer = answer.replace(&format!("{}{rest} ", initial.to_uppercase()), "");
+        }
+    }
+    answer
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_prompts_own_words_do_not_come_back_as_notes() {
+        let answer = r#"{"completed": "What was changed or finished. The watcher is done.", "notes": "It is slow."}"#;
+        assert_eq!(without_echoes(answer), r#"{"completed": "The watcher is done.", "notes": "It is slow."}"#);
+    }
 }
