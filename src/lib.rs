@@ -2,13 +2,18 @@
 
 mod api;
 mod app;
+mod base;
 mod cli;
 mod config;
 mod domain;
 mod hosts;
 mod jobs;
+mod local;
 mod model;
+mod service;
 mod store;
+mod upkeep;
+mod wire;
 mod writer;
 
 /// Runs the `turnline` command with this process's arguments.

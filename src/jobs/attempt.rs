@@ -1,185 +1,289 @@
-//! One attempt at one job: read its material as it stands, call the model, and hand the result to the writer.
+//! One attempt at a job that calls a model: its kind reads the material as it stands and asks, and the result goes
+//! to the fold. The bounds, the budget and the retries are here, so that no kind has to think of them.
 
+use std::marker::PhantomData;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use tracing::Instrument;
+use futures_util::future::BoxFuture;
 
-use super::prompt::{OUTCOME_TRAIL_LINES, Source};
-use super::{Services, now_ms};
-use crate::domain::headline::HEADLINE_CHARS_MAX;
-use crate::domain::job::{Failure, Job, JobKind, JobResult, Report};
-use crate::domain::listed::Listed;
-use crate::domain::outcome::{OUTCOME_CHARS_MAX, OutcomeStatus};
-use crate::domain::secrets::Secrets;
-use crate::domain::session::Notes;
-use crate::domain::text;
-use crate::domain::turn::Turn;
-use crate::model::{Client, Fault, FaultKind, Spent};
-use crate::store::{self, Claimed, Usage};
-use crate::writer::{Operation, Refusal};
+use super::backoff;
+use super::role::Role;
+use super::services::Services;
+use super::worker::{Worker, count_attempt};
+use crate::base::named::Named;
+use crate::base::redacted::Redacted;
+use crate::config::Settings;
+use crate::domain::fold::Input;
+use crate::domain::job::{Job, JobKind, JobReport, JobResult, JobStatus};
+use crate::domain::turn::outcome::{Failure, OutcomeStatus};
+use crate::domain::words::model_line::{self, NoLine};
+use crate::model::{Fault, FaultKind, Prompt, Spent};
+use crate::store;
+use crate::store::tables::jobs::Claimed;
+use crate::writer::{Operation, WriteError};
 
 /// How often a prompt is halved for a model that finds it too long.
 const SHRINKS_MAX: u32 = 3;
-const BACKOFF_SECONDS_MAX: f64 = 3600.0;
-const ERROR_CHARS_MAX: usize = 400;
+const BACKOFF_MAX: Duration = Duration::from_secs(3600);
+/// Claims beyond a job's attempts. They are for attempts that a kill cut off, or whose result was not stored.
+const SPARE_CLAIMS: i64 = 2;
+/// A result is paid for, so it is offered again to a database that is away, this often and this far apart.
+const REPORT_TRIES: u32 = 5;
+const REPORT_PAUSE: Duration = Duration::from_secs(1);
 
-pub struct Worker {
-    pub services: Services,
-    pub role: String,
-    /// `None` when no model is set, in which case jobs left from a time when one was fall back to excerpts.
-    pub client: Option<Client>,
+/// A kind of job that calls a model.
+pub trait ModelKind: 'static {
+    const KIND: JobKind;
+
+    fn terms(settings: &Settings) -> Terms;
+
+    /// Reads what the job is about, and asks the model at most once.
+    fn work(attempt: &mut Attempt<'_>) -> impl Future<Output = Result<Step, Stop>> + Send;
 }
 
-impl Worker {
-    pub async fn attempt(self: Arc<Self>, claimed: Claimed) {
-        let Claimed { job, attempt, .. } = &claimed;
-        let (kind, conversation_id) = (job.kind.as_str(), &job.conversation_id);
-        let span = tracing::info_span!("job", id = job.id(), kind, conversation_id, attempt);
-        let work = async {
-            tracing::info!("job started");
-            if let Err(error) = self.work(&claimed).await {
-                tracing::error!(error = error.to_string(), "job not stored; it runs again when its claim lapses");
+pub struct Terms {
+    pub role: String,
+    pub timeout: Duration,
+    pub attempts_max: u32,
+}
+
+impl Terms {
+    /// The terms of a line that is worth waiting for.
+    pub fn of_a_line(settings: &Settings) -> Self {
+        Self {
+            role: settings.turn_summary.model_role.clone(),
+            timeout: Duration::from_secs_f64(settings.turn_summary.request_timeout_seconds),
+            attempts_max: settings.jobs.max_attempts,
+        }
+    }
+}
+
+pub enum Step {
+    /// The job is over, and this goes to the fold.
+    Finished(JobResult),
+    /// The job needs another call. It runs again with this payload and a full set of attempts, so the kind must bound
+    /// how often it says this.
+    Progress(String),
+}
+
+impl Step {
+    pub const NOTHING_TO_DO: Self = Self::Finished(JobResult::Skipped);
+}
+
+/// Why an attempt ended early. A kind passes it on with `?`.
+pub enum Stop {
+    Store(store::Error),
+    Model(Fault),
+    /// No call may be made, and this goes to the fold.
+    Barred(JobResult),
+}
+
+impl From<store::Error> for Stop {
+    fn from(error: store::Error) -> Self {
+        Self::Store(error)
+    }
+}
+
+impl Stop {
+    /// For an answer that is not what was asked for. It counts as a failed attempt.
+    pub fn unusable(why: impl Into<String>) -> Self {
+        Self::Model(Fault::new(FaultKind::Unusable, why))
+    }
+}
+
+pub struct Attempt<'a> {
+    pub services: &'a Services,
+    pub job: &'a Job,
+    /// The fingerprint of the text that the model is given. The fold discards a result for any other text.
+    pub ticket: u64,
+    role: &'a Role,
+    timeout: Duration,
+    is_exhausted: bool,
+}
+
+impl Attempt<'_> {
+    /// Returns the model's whole text. `prompt` is given how often to halve its material, which is 0 unless the model
+    /// found it too long.
+    pub async fn ask(&self, prompt: impl Fn(u32) -> Prompt + Send) -> Result<String, Stop> {
+        let Self { services, role, .. } = self;
+        let Some(client) = &role.client else { return Err(Stop::Barred(JobResult::Skipped)) };
+        if let Some(failure) = self.bar().await? {
+            return Err(Stop::Barred(JobResult::Failed(failure)));
+        }
+        let began = std::time::Instant::now();
+        let mut spent = Spent::default();
+        let mut time_left = self.timeout;
+        let mut shrinks = 0;
+        let answer = loop {
+            let mut prompt = prompt(shrinks);
+            // A secret may have been registered since this text was stored.
+            prompt.user = services.vault.current().hide(&prompt.user).into_string();
+            match client.complete(self.job.kind, &prompt, time_left, &mut spent).await {
+                Err(fault) if fault.kind == FaultKind::TooLong && shrinks < SHRINKS_MAX => shrinks += 1,
+                answer => break answer,
             }
+            time_left = self.timeout.saturating_sub(began.elapsed());
         };
-        work.instrument(span).await;
+        role.note_call(answer.as_ref().err(), services.clock.now());
+        role.account(services, self.job.kind, spent, began.elapsed()).await;
+        answer.map_err(Stop::Model)
     }
 
-    async fn work(&self, claimed: &Claimed) -> Result<(), Refusal> {
-        let Services { settings, store, writer, vault } = &self.services;
-        let job = &claimed.job;
-        let (ticket, source) = self.source(job).await?.unzip();
-        let result = match source.zip(self.client.as_ref()) {
-            None => JobResult::Skipped,
-            Some((source, client)) => match self.call(client, job.kind, &source).await? {
-                Ok(result) => result,
-                Err(fault) => {
-                    let failure = self.failure(&fault, &vault.current());
-                    let attempts_max =
-                        if job.kind == JobKind::Headline { 1 } else { settings.jobs.max_attempts.into() };
-                    if fault.is_transient() && claimed.attempt < attempts_max {
-                        let wait = backoff(settings.jobs.retry_base_seconds, claimed.attempt)
-                            .max(fault.retry_after.unwrap_or_default());
-                        let wait_ms = wait.as_millis() as i64;
-                        count(job.kind, "retried");
-                        tracing::warn!(error = failure.detail, wait_ms, "job will be retried");
-                        return Ok(store.postpone(claimed, &failure.detail, now_ms() + wait_ms).await?);
-                    }
-                    JobResult::Failed(failure)
-                }
-            },
+    /// Asks for one line of at most `chars_max` characters.
+    pub async fn ask_for_line(&self, chars_max: usize, prompt: impl Fn(u32) -> Prompt + Send) -> Result<Step, Stop> {
+        let answer = self.ask(prompt).await?;
+        let (status, detail) = match model_line::unwrap(&answer, chars_max, &self.services.vault.current()) {
+            Ok(line) => return Ok(Step::Finished(JobResult::Line(line))),
+            Err(NoLine::Empty) => (OutcomeStatus::Empty, "The model had nothing to say."),
+            Err(NoLine::Secret) => (OutcomeStatus::Secret, "The model's line held a secret, so it was withdrawn."),
         };
-        let failure = if let JobResult::Failed(failure) = &result { Some(failure.clone()) } else { None };
-        let report = Report { job: job.clone(), claim: claimed.claim, ticket: ticket.unwrap_or(0), result };
-        let wanted = writer.run(vec![Operation::Report(report)], now_ms()).await? == [None];
-        match &failure {
-            Some(failure) => {
-                tracing::warn!(status = failure.status.as_str(), error = failure.detail, "job gave no text")
+        Ok(Step::Finished(JobResult::Failed(Failure { status, detail: Redacted::trusted(detail), is_passing: false })))
+    }
+
+    /// Why no call may be made now, if that is so.
+    async fn bar(&self) -> store::Result<Option<Failure>> {
+        let (status, detail) = if self.is_exhausted {
+            (OutcomeStatus::ModelError, "Each attempt was cut off before its result was stored.".to_owned())
+        } else if self.role.is_budget_spent(self.services).await? {
+            let budget = self.role.daily_budget();
+            let setting = format!("models.{}.daily_token_budget", self.role.name);
+            (
+                OutcomeStatus::Budget,
+                format!("Today's {budget} tokens ({setting}) are spent; the day ends at 00:00 UTC."),
+            )
+        } else {
+            return Ok(None);
+        };
+        Ok(Some(Failure { status, detail: Redacted::trusted(detail), is_passing: true }))
+    }
+}
+
+pub struct ModelWorker<K> {
+    services: Services,
+    role: Arc<Role>,
+    terms: Terms,
+    kind: PhantomData<fn() -> K>,
+}
+
+impl<K: ModelKind> Worker for ModelWorker<K> {
+    fn kind(&self) -> JobKind {
+        K::KIND
+    }
+
+    fn timeout(&self) -> Duration {
+        self.terms.timeout
+    }
+
+    fn attempt<'a>(&'a self, claimed: &'a Claimed) -> BoxFuture<'a, Result<(), WriteError>> {
+        Box::pin(async move {
+            match self.run(claimed).await {
+                // Calling the model again would not mend what is damaged.
+                Err(WriteError::Store(store::Error::Other(cause))) => self.set_aside(claimed, &cause).await,
+                Err(WriteError::Refused { refusal, .. }) => self.set_aside(claimed, &refusal.to_string()).await,
+                outcome => outcome,
             }
-            None if wanted => tracing::info!("job done"),
-            None => tracing::info!("job discarded, since its turn moved on"),
+        })
+    }
+}
+
+impl<K: ModelKind> ModelWorker<K> {
+    pub fn new(services: &Services, role: Arc<Role>, terms: Terms) -> Self {
+        Self { services: services.clone(), role, terms, kind: PhantomData }
+    }
+
+    async fn run(&self, claimed: &Claimed) -> Result<(), WriteError> {
+        let record = &claimed.record;
+        if record.id != record.job.id() {
+            return self.set_aside(claimed, "its id does not match what it is about").await;
         }
-        count(job.kind, failure.map_or(if wanted { "done" } else { "discarded" }, |failure| failure.status.as_str()));
+        let is_resumed = record.status == JobStatus::Failed;
+        let attempts_left = i64::from(self.terms.attempts_max) - record.attempts;
+        let mut attempt = Attempt {
+            services: &self.services,
+            job: &record.job,
+            ticket: 0,
+            role: &self.role,
+            timeout: self.terms.timeout,
+            is_exhausted: !is_resumed && attempts_left < -SPARE_CLAIMS,
+        };
+        let result = match K::work(&mut attempt).await {
+            Ok(Step::Finished(result)) | Err(Stop::Barred(result)) => result,
+            Ok(Step::Progress(payload)) => {
+                count_attempt(K::KIND, "continued");
+                return Ok(self.services.store.save_job_progress(claimed, &payload).await?);
+            }
+            Err(Stop::Store(error)) => return Err(error.into()),
+            Err(Stop::Model(fault)) if fault.is_worth_retrying() && !is_resumed && attempts_left > 0 => {
+                return Ok(self.postpone(claimed, &fault).await?);
+            }
+            Err(Stop::Model(fault)) => JobResult::Failed(self.failure(&fault, is_resumed)),
+        };
+        self.report(JobReport { job: record.job.clone(), claim: claimed.claim, ticket: attempt.ticket, result }).await
+    }
+
+    fn failure(&self, fault: &Fault, is_resumed: bool) -> Failure {
+        Failure {
+            status: if fault.kind == FaultKind::Timeout { OutcomeStatus::Timeout } else { OutcomeStatus::ModelError },
+            detail: fault.explain(&self.role.name, &self.services.vault.current()),
+            // A resumed job has one attempt at a time, so it stays in line unless it is itself what was refused.
+            is_passing: if is_resumed {
+                fault.is_worth_retrying() || fault.affects_every_call()
+            } else {
+                fault.is_passing()
+            },
+        }
+    }
+
+    async fn postpone(&self, claimed: &Claimed, fault: &Fault) -> store::Result<()> {
+        let Services { settings, store, vault, clock, .. } = &self.services;
+        let error = fault.explain(&self.role.name, &vault.current());
+        let base_seconds = settings.jobs.retry_base_seconds;
+        let wait_ms = backoff::wait_ms(base_seconds, claimed.record.attempts, BACKOFF_MAX, fault.retry_after);
+        count_attempt(K::KIND, "retried");
+        tracing::warn!(error = error.as_str(), wait_ms, "job will be retried");
+        store.postpone_job(claimed, &error, clock.now().plus_ms(wait_ms)).await
+    }
+
+    async fn report(&self, report: JobReport) -> Result<(), WriteError> {
+        let is_wanted = self.hand_to_fold(&report).await?;
+        if let JobResult::Failed(failure) = &report.result {
+            tracing::warn!(status = failure.status.as_str(), error = failure.detail.as_str(), "job gave no text");
+            count_attempt(K::KIND, failure.status.as_str());
+        } else if is_wanted {
+            tracing::info!("job done");
+            count_attempt(K::KIND, "done");
+        } else {
+            tracing::info!("job discarded, since its turn moved on");
+            count_attempt(K::KIND, "discarded");
+        }
         Ok(())
     }
 
-    /// The job's ticket and material. `None` if there is nothing left to do.
-    async fn source(&self, job: &Job) -> store::Result<Option<(u64, Source)>> {
-        let (store, id) = (&self.services.store, &job.conversation_id);
-        let Some(turn_id) = job.turn_id() else {
-            let material = store.material(id, &job.subject).await?;
-            return Ok((material.turn_count > 0).then_some((0, Source::Session(material))));
-        };
-        let Some(stored) = store.turn(id, turn_id).await? else { return Ok(None) };
-        let Turn { lines, outcome, .. } = &stored.turn;
-        if job.kind == JobKind::Headline {
-            return Ok(lines.rewrite.clone().map(|it| (it.ticket, Source::Headline { narration: it.narration })));
-        }
-        let Some(reply) = outcome.reply.clone().filter(|_| outcome.status == Some(OutcomeStatus::Pending)) else {
-            return Ok(None);
-        };
-        let source = Source::Outcome {
-            request: store.turn_text(id, turn_id, "request").await?.unwrap_or_default(),
-            steps: store.trail(id, &stored, OUTCOME_TRAIL_LINES).await?.into_iter().map(|line| line.text).collect(),
-            // Retention may have removed the reply before a failed job was retried.
-            reply: store.turn_text(id, turn_id, "reply").await?.or(reply.excerpt).unwrap_or_default(),
-        };
-        Ok(Some((reply.ticket, source)))
-    }
-
-    async fn call(&self, client: &Client, kind: JobKind, source: &Source) -> store::Result<Result<JobResult, Fault>> {
-        let Services { settings, store, vault, .. } = &self.services;
-        let (role, budget) = (self.role.clone(), i64::from(client.settings.daily_token_budget));
-        let day = jiff::Timestamp::from_millisecond(now_ms()).unwrap_or_default().strftime("%Y-%m-%d").to_string();
-        if budget > 0 && store.tokens_used(&day, &role).await? >= budget {
-            let detail = format!(
-                "Today's {budget} tokens (models.{role}.daily_token_budget) are spent; the day ends at 00:00 UTC."
-            );
-            return Ok(Ok(JobResult::Failed(Failure { status: OutcomeStatus::Budget, detail })));
-        }
-
-        let (began, mut spent, mut shrink) = (Instant::now(), Spent::default(), 0);
-        let reply = loop {
-            let mut prompt = source.prompt(settings, shrink);
-            // A secret may have been registered since this text was stored.
-            prompt.user = vault.current().redact(prompt.user).into();
-            let timeout =
-                settings.timeout_for(kind).saturating_sub(if shrink == 0 { Duration::ZERO } else { began.elapsed() });
-            match client.complete(&prompt, timeout, &mut spent).await {
-                Err(fault) if fault.kind == FaultKind::TooLong && shrink < SHRINKS_MAX => shrink += 1,
-                reply => break reply,
+    /// Returns whether the result was still wanted.
+    async fn hand_to_fold(&self, report: &JobReport) -> Result<bool, WriteError> {
+        let mut tries = 0;
+        loop {
+            tries += 1;
+            let input = Input::JobReport(Box::new(report.clone()));
+            let operation = Operation { conversation_id: report.job.conversation_id.clone(), input };
+            match self.services.writer.run(vec![operation]).await {
+                Ok(receipt) => return Ok(receipt.verdicts.iter().all(|verdict| verdict.is_applied())),
+                Err(WriteError::Store(store::Error::Unavailable(_) | store::Error::Full(_)))
+                    if tries < REPORT_TRIES =>
+                {
+                    tokio::time::sleep(REPORT_PAUSE).await;
+                }
+                Err(error) => return Err(error),
             }
-        };
-        let Spent { calls, prompt_tokens, completion_tokens } = spent;
-        tracing::info!(
-            calls,
-            prompt_tokens,
-            completion_tokens,
-            elapsed_ms = began.elapsed().as_millis() as u64,
-            "model called"
-        );
-        let labels = [("role", role.clone()), ("kind", kind.as_str().into())];
-        metrics::histogram!("turnline_model_seconds", &labels).record(began.elapsed());
-        metrics::counter!("turnline_model_prompt_tokens_total", &labels).increment(prompt_tokens as u64);
-        metrics::counter!("turnline_model_completion_tokens_total", &labels).increment(completion_tokens as u64);
-        store
-            .add_usage(&Usage { day, role, kind: kind.as_str().into(), calls, prompt_tokens, completion_tokens })
-            .await?;
-        Ok(reply.and_then(|reply| interpret(kind, &reply, &vault.current())))
-    }
-
-    fn failure(&self, fault: &Fault, secrets: &Secrets) -> Failure {
-        let status = if fault.kind == FaultKind::Timeout { OutcomeStatus::Timeout } else { OutcomeStatus::ModelError };
-        let message =
-            text::one_line(&secrets.redact(fault.message.replace('\0', "")), ERROR_CHARS_MAX).unwrap_or_default();
-        let advice = fault.advice(&self.role).map(|advice| format!(" {advice}")).unwrap_or_default();
-        Failure { status, detail: format!("The model call failed: {}.{advice}", message.trim_end_matches('.')) }
-    }
-}
-
-fn interpret(kind: JobKind, reply: &str, secrets: &Secrets) -> Result<JobResult, Fault> {
-    if kind == JobKind::SessionSummary {
-        let notes = Notes::parse(&secrets.redact(reply), |value| secrets.redact(value).into());
-        return notes.map(|notes| JobResult::Notes(notes.into())).map_err(|why| Fault::new(FaultKind::Transient, why));
-    }
-    let none = |status, detail: &str| JobResult::Failed(Failure { status, detail: detail.into() });
-    let line = text::normalise(reply);
-    Ok(match line {
-        _ if secrets.occur_in(reply) || line.as_ref().is_some_and(|line| secrets.occur_in(line)) => {
-            none(OutcomeStatus::Secret, "The model's line held a secret, so it was withdrawn.")
         }
-        None => none(OutcomeStatus::Empty, "The model had nothing to say."),
-        Some(line) if kind == JobKind::Headline => JobResult::Line(text::cut(&line, HEADLINE_CHARS_MAX)),
-        Some(line) => JobResult::Line(text::cut(&line, OUTCOME_CHARS_MAX)),
-    })
-}
+    }
 
-/// Doubles with each attempt. The jitter keeps jobs that failed together from coming back together.
-fn backoff(base_seconds: f64, attempt: i64) -> Duration {
-    let seconds = base_seconds * 2_f64.powi(attempt.clamp(1, 64) as i32 - 1);
-    Duration::from_secs_f64(seconds.min(BACKOFF_SECONDS_MAX) * (0.75 + fastrand::f64() / 2.0))
-}
-
-fn count(kind: JobKind, result: &'static str) {
-    metrics::counter!("turnline_job_attempts_total", "kind" => kind.as_str(), "result" => result).increment(1);
+    async fn set_aside(&self, claimed: &Claimed, cause: &str) -> Result<(), WriteError> {
+        let Services { store, vault, clock, .. } = &self.services;
+        let error = vault.current().hide(&format!("The job cannot be completed: {cause}."));
+        tracing::error!(error = error.as_str(), "job set aside");
+        count_attempt(K::KIND, "damaged");
+        Ok(store.fail_job(claimed, &error, clock.now()).await?)
+    }
 }

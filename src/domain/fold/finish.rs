@@ -1,226 +1,193 @@
-//! Closes a working copy: rebuilds the row, and works out from before and after what else must be stored.
+//! Closes a workspace: does a page of its chores, rebuilds its row, and works out what else must be stored.
 
-use std::collections::BTreeMap;
-
-use super::{Context, MessageHead, Need, Needs, Working};
-use crate::domain::conversation::{Departure, Shown};
-use crate::domain::event::Message;
-use crate::domain::job::{Job, JobKind, JobResult};
-use crate::domain::outcome::OutcomeStatus;
-use crate::domain::tally::{Account, Tally, WHOLE};
+use super::draft::TurnDraft;
+use super::effects::{Effects, TurnChange};
+use super::needs::{Need, Stop, TextKind};
+use super::workspace::{Context, Workspace};
+use crate::domain::conversation::{Conversation, Departure, PreviousOutcome, RowWait, Shown, WAITS_SHOWN_MAX};
+use crate::domain::search::Subject;
+use crate::domain::session::summary::SummaryChange;
 use crate::domain::turn::Turn;
+use crate::domain::verdict::Refusal;
+use crate::domain::words::request;
 
-/// A row lists no more waits than this, the oldest first.
-const ROW_WAITS_MAX: usize = 100;
-/// While a turn is live, only retention reads the time of receipt, so it alone is worth a write this rarely.
-const RECEIPT_SLACK_MS: i64 = 3_600_000;
+/// Every event of a turn rewrites all of its open waits.
+const OPEN_WAITS_MAX: usize = 1000;
+/// Every event of a conversation rewrites the list of its live turns.
+const LIVE_TURNS_MAX: usize = 1000;
 
-/// Everything to store besides the conversation and its slots.
-#[derive(Debug, Default)]
-pub struct Changes {
-    /// Remove all that was stored of the conversation, before storing anything else.
-    pub purge: bool,
-    pub strip_bodies: bool,
-    pub departure: Option<Departure>,
-    pub event_ids: Vec<String>,
-    pub messages: BTreeMap<String, (MessageHead, Message)>,
-    /// Amounts to add, by account and task.
-    pub totals: Vec<(Account, String, Tally)>,
-    /// Texts to index; an empty one is removed.
-    pub texts: Vec<(Subject, String)>,
-    /// By job id. A job that is running is left running.
-    pub jobs: BTreeMap<String, JobChange>,
-    /// By job id and claim.
-    pub releases: Vec<(String, i64, Release)>,
-    /// By summary id.
-    pub summaries: Vec<(String, SummaryChange)>,
-    /// Turns whose lease was lost, with the cause.
-    pub lost: Vec<(String, &'static str)>,
-}
-
-#[derive(Debug, PartialEq)]
-pub enum Subject {
-    Title,
-    Request(String),
-    Outcome(String),
-    Summary(String),
-}
-
-#[derive(Debug, PartialEq)]
-pub enum JobChange {
-    Queue(Job),
-    Drop,
-}
-
-#[derive(Debug, PartialEq)]
-pub enum Release {
-    Done,
-    /// Its input changed while it ran.
-    Again,
-    Failed(String),
-}
-
-#[derive(Clone, Debug)]
-pub enum SummaryChange {
-    /// Store the excerpt of the turns that now carry this id.
-    Open {
-        at_ms: i64,
-        pending: bool,
-    },
-    Close(JobResult),
-    Reopen,
-}
-
-impl SummaryChange {
-    pub fn opens(&self) -> bool {
-        matches!(self, Self::Open { .. })
+impl Workspace {
+    /// Call it after the last input, until it lacks nothing. A refusal here is that of all the inputs together.
+    pub fn prepare_to_finish(&mut self, context: Context) -> Result<(), Stop> {
+        self.remove_a_page(context)?;
+        if self.after.is_none() || self.is_being_removed() {
+            return Ok(());
+        }
+        self.follow_up(context)?;
+        self.replay_all(context)?;
+        self.check_limits()?;
+        self.note_move();
+        let next_revisit = self.revisit_a_page(context)?;
+        let conversation = self.conversation();
+        let shown_turn_id = conversation.ledger.shown_turn_id().cloned();
+        if shown_turn_id.as_ref() != conversation.row.turn.as_ref().map(|shown| &shown.id) {
+            self.require(shown_turn_id.map(Need::Turn))?;
+        }
+        // A session that ended in this batch has had its page.
+        if self.session_cursor.is_none() {
+            self.file_a_page(context)?;
+        }
+        // Nothing can be lacking from here on, so no page is done twice.
+        self.conversation().ledger.chores.revisit = next_revisit;
+        Ok(())
     }
-}
 
-impl Working {
-    pub fn finish(&mut self, context: Context) -> Result<(), Needs> {
-        self.reconcile(context)?;
-        let [before, now] = [&self.before, &self.now].map(|side| side.as_ref().map(|side| &side.row));
-        let shown = self.now.as_ref().and_then(|now| now.ledger.shown_turn_id()).map(String::from);
-        let changes_hands = shown.as_ref() != now.and_then(|row| Some(&row.turn.as_ref()?.id));
-        let moves = before.zip(now).is_some_and(|(before, now)| before.owner != now.owner);
-        let carries_tasks = (moves || self.changes.purge) && before.is_some_and(|row| row.tally.turns > 0);
-        let turn = shown.clone().filter(|_| changes_hands).map(Need::Turn);
-        self.require(turn.into_iter().chain(carries_tasks.then_some(Need::Tasks)))?;
+    /// Call it once [`Self::prepare_to_finish`] has succeeded.
+    pub fn finish(mut self, context: Context) -> Effects {
+        if self.is_being_removed() {
+            // Only the chore advances. The row stays as it was, so that it leaves the totals exactly as it entered them.
+            let chores = self.conversation().ledger.chores.clone();
+            self.after.clone_from(&self.before);
+            self.conversation().ledger.chores = chores;
+            self.keep_only_the_removal();
+            self.arm_timer(context);
+        } else if self.after.is_some() {
+            self.count_turns();
+            self.list_jobs(context);
+            self.rebuild_row();
+            self.list_search_texts();
+            self.note_row_changes();
+            self.notify(context);
+            self.arm_timer(context);
+        }
+        self.count_row();
 
-        self.rebuild_row(shown.as_deref(), context);
-        self.count_totals(moves);
-        self.list_jobs();
-        self.list_texts();
-        if let (Some(before), Some(now), false) = (&self.before, &mut self.now, self.changes.purge) {
-            let (from, to) = (&before.row.owner, &now.row.owner);
-            let leaves = |from: &Option<String>, to| from.is_some() && from != to;
-            if leaves(&from.project_id, &to.project_id) || leaves(&from.user_id, &to.user_id) {
-                let (id, from, to) = (self.id.clone(), from.clone(), Some(to.clone()));
-                self.changes.departure = Some(Departure { id, from, to, deleted_ms: None });
-            }
-            let received_ms = std::mem::replace(&mut now.ledger.received_ms, before.ledger.received_ms);
-            if now != before || now.ledger.live.is_empty() || received_ms > before.ledger.received_ms + RECEIPT_SLACK_MS
-            {
-                now.ledger.received_ms = received_ms;
+        let mut effects = self.effects;
+        effects.id = self.id;
+        effects.before = if effects.purges { None } else { self.before };
+        effects.after = self.after;
+        for draft in self.turns.into_values() {
+            let TurnDraft { before, turn, additions, .. } = *draft;
+            effects.turns.push(TurnChange { before, after: turn, additions });
+        }
+        effects
+    }
+
+    fn keep_only_the_removal(&mut self) {
+        let Effects { removed_turns, removed_records, accounts, reports, .. } = std::mem::take(&mut self.effects);
+        self.effects = Effects { removed_turns, removed_records, accounts, reports, ..Effects::default() };
+    }
+
+    /// What is over a limit already, from an earlier release, may stay so as long as it does not grow.
+    fn check_limits(&self) -> Result<(), Refusal> {
+        let live_count = |conversation: Option<&Conversation>| conversation.map_or(0, |it| it.ledger.live.len());
+        if live_count(self.after.as_ref()) > LIVE_TURNS_MAX.max(live_count(self.kept())) {
+            let message = format!("a conversation can have {LIVE_TURNS_MAX} live turns at most; end some first");
+            return Err(Refusal::Limit { field: "turn_id", message });
+        }
+        let wait_count = |turn: &Turn| turn.clock.run.waits.len();
+        for draft in self.turns.values() {
+            if wait_count(&draft.turn) > OPEN_WAITS_MAX.max(draft.before.as_ref().map_or(0, wait_count)) {
+                let message = format!("a turn can have {OPEN_WAITS_MAX} open waits at most; resolve some first");
+                return Err(Refusal::Limit { field: "wait_id", message });
             }
         }
         Ok(())
     }
 
-    fn rebuild_row(&mut self, shown: Option<&str>, context: Context) {
-        let Some(now) = &mut self.now else { return };
-        let (row, ledger) = (&mut now.row, &mut now.ledger);
-        match shown.map(|id| self.turns.get(id)) {
-            None => row.turn = None,
-            Some(Some(slot)) => row.turn = Some(Shown::of(&slot.turn, context.settings)),
-            Some(None) => {}
+    fn rebuild_row(&mut self) {
+        let Some(Conversation { row, ledger, .. }) = &mut self.after else { return };
+        if ledger.chores.revisit.is_none() {
+            ledger.former_owners.clear();
         }
-        let waits = ledger.live.iter().flat_map(|(id, live)| live.waits.iter().map(|open| (id.clone(), open.clone())));
-        row.waits = waits.collect();
-        row.waits.sort_by_key(|(_, open)| open.opened_ms);
-        row.waits.truncate(ROW_WAITS_MAX);
+        for (turn_id, draft) in &self.turns {
+            ledger.has_bodies |= [TextKind::Reply, TextKind::Output]
+                .iter()
+                .any(|kind| draft.additions.texts.get(kind).is_some_and(Option::is_some));
+            let waits = &draft.turn.clock.run.waits;
+            let Some(live) = ledger.live.get_mut(turn_id) else { continue };
+            live.waits = waits.iter().take(WAITS_SHOWN_MAX).cloned().collect();
+            if let Some(expires_at) = waits.iter().filter_map(|open| open.wait.expires_at).min() {
+                ledger.sweep_by(expires_at);
+            }
+        }
+        row.waits.clear();
+        for (turn_id, live) in &ledger.live {
+            row.waits.extend(live.waits.iter().map(|open| RowWait { turn_id: turn_id.clone(), open: open.clone() }));
+        }
+        row.waits.sort_by_key(|wait| wait.open.opened_at);
+        row.waits.truncate(WAITS_SHOWN_MAX);
 
-        let before = self.before.as_ref().filter(|_| !self.changes.purge);
-        let was_untimed = before.is_some_and(|before| before.ledger.untimed_history);
-        row.tally.incomplete += i64::from(ledger.untimed_history) - i64::from(was_untimed);
-        for slot in self.turns.values() {
-            row.tally += slot.turn.tally() - slot.before.as_ref().map(Turn::tally).unwrap_or_default();
+        let shown_turn_id = ledger.shown_turn_id();
+        if shown_turn_id.is_none() {
+            row.turn = None;
+        } else if let Some(draft) = shown_turn_id.and_then(|turn_id| self.turns.get(turn_id)) {
+            let earlier = row.turn.take().filter(|earlier| earlier.id == draft.turn.id);
+            let unknown = earlier.map(|earlier| earlier.unknown).unwrap_or_default();
+            row.turn = Some(Shown { unknown, ..Shown::of(&draft.turn) });
         }
-        if let Some(due_ms) = ledger.idle_deadline_ms(context) {
-            ledger.arm(due_ms);
+        let previous = ledger.outcomes.iter().rfind(|outcome| Some(&outcome.place.turn_id) != shown_turn_id);
+        row.previous_outcome = previous
+            .map(|outcome| PreviousOutcome { turn_id: outcome.place.turn_id.clone(), line: outcome.line.clone() });
+        ledger.prune_troubles();
+        row.attention = ledger.attention();
+
+        for change in self.effects.summaries.values_mut() {
+            if let SummaryChange::Open(summary) | SummaryChange::Save(summary) = change {
+                summary.owner.clone_from(&row.owner);
+            }
         }
     }
 
-    fn count_totals(&mut self, moves: bool) {
-        let mut deltas: BTreeMap<&str, Tally> = BTreeMap::new();
-        for slot in self.turns.values() {
-            if let Some((task_id, before)) = slot.before.as_ref().and_then(|turn| Some((turn.task_id.as_ref()?, turn)))
-            {
-                *deltas.entry(task_id).or_default() += -before.tally();
-            }
-            if let Some(task_id) = &slot.turn.task_id {
-                *deltas.entry(task_id).or_default() += slot.turn.tally();
-            }
+    fn note_row_changes(&mut self) {
+        // Whoever has a turn open learns of its changes from the row, even if the row does not show that turn.
+        let has_new_details = self.has_new_details || self.turns.values().map(Box::as_ref).any(has_visible_change);
+        let before = if self.effects.purges { None } else { self.before.as_ref().map(|before| &before.row) };
+        let Some(Conversation { row, .. }) = &mut self.after else { return };
+        if let Some(before) = before
+            && before.owner.loses_to(&row.owner)
+        {
+            let to = Some(row.owner.clone());
+            self.effects.departure =
+                Some(Departure { id: self.id.clone(), from: before.owner.clone(), to, deleted_at: None });
         }
-        let totals = &mut self.changes.totals;
-        let mut add = |account: &Account, task_id: &str, tally: Tally| {
-            if tally != Tally::default() {
-                totals.push((account.clone(), task_id.into(), tally));
-            }
-        };
-        let purge = self.changes.purge;
-        let whole = self.before.as_ref().map(|before| before.row.tally).unwrap_or_default();
-        let stored = || self.stored_tasks.iter().map(|(id, tally)| (id.as_str(), *tally)).chain([(WHOLE, whole)]);
-
-        // Retention removes a conversation but leaves its time with the project.
-        let takes_its_time = if purge { self.deleted_ms.is_some() } else { moves };
-        for account in self.before.iter().filter(|_| takes_its_time).flat_map(|before| before.row.owner.accounts()) {
-            stored().for_each(|(task_id, tally)| add(&account, task_id, -tally));
-        }
-        let Some(now) = &self.now else { return };
-        for account in now.row.owner.accounts() {
-            stored().filter(|_| moves && !purge).for_each(|(task_id, tally)| add(&account, task_id, tally));
-            deltas.iter().for_each(|(task_id, tally)| add(&account, task_id, *tally));
-            add(&account, WHOLE, if purge { now.row.tally } else { now.row.tally - whole });
-        }
-        let own = Account::Conversation(self.id.clone());
-        deltas.iter().for_each(|(task_id, tally)| add(&own, task_id, *tally));
-    }
-
-    fn list_jobs(&mut self) {
-        let pending = |turn: &Turn| turn.outcome.status == Some(OutcomeStatus::Pending);
-        let has_job = |turn: &Turn| pending(turn) || turn.outcome.has_failed_job();
-        let ticket = |turn: &Turn| turn.lines.rewrite.as_ref().map(|rewrite| rewrite.ticket);
-        let jobs = &mut self.changes.jobs;
-        for (id, slot) in &self.turns {
-            let (before, turn) = (slot.before.as_ref(), &slot.turn);
-            let job = |kind| Job { kind, conversation_id: self.id.clone(), subject: id.clone() };
-            if pending(turn) && !before.is_some_and(pending) {
-                jobs.insert(job(JobKind::Outcome).id(), JobChange::Queue(job(JobKind::Outcome)));
-            } else if !has_job(turn) && before.is_some_and(has_job) {
-                jobs.insert(job(JobKind::Outcome).id(), JobChange::Drop);
-            }
-            match (before.and_then(ticket), ticket(turn)) {
-                (was, Some(ticket)) if was != Some(ticket) => {
-                    jobs.insert(job(JobKind::Headline).id(), JobChange::Queue(job(JobKind::Headline)));
-                }
-                (Some(_), None) => drop(jobs.entry(job(JobKind::Headline).id()).or_insert(JobChange::Drop)),
-                _ => {}
-            }
-        }
-        for report in &self.reports {
-            let turn = self.turns.get(&report.job.subject).map(|slot| &slot.turn);
-            let release = match (report.job.kind, turn, &report.result) {
-                (JobKind::Headline, ..) if self.turns.values().any(|slot| ticket(&slot.turn).is_some()) => {
-                    Release::Again
-                }
-                (JobKind::Outcome, Some(turn), _) if pending(turn) => Release::Again,
-                (JobKind::Outcome, Some(turn), _) if has_job(turn) => {
-                    Release::Failed(turn.outcome.detail().unwrap_or_default().into())
-                }
-                (JobKind::SessionSummary, _, JobResult::Failed(failure)) => Release::Failed(failure.detail.clone()),
-                _ => Release::Done,
-            };
-            self.changes.releases.push((report.job.id(), report.claim, release));
+        if has_new_details || before != Some(row) {
+            row.note_changes(before);
         }
     }
 
-    fn list_texts(&mut self) {
-        let Some(now) = &self.now else { return };
-        let before = self.before.as_ref().filter(|_| !self.changes.purge);
-        let texts = &mut self.changes.texts;
-        if now.row.title.as_ref() != before.and_then(|before| before.row.title.as_ref()) {
-            texts.push((Subject::Title, now.row.title.clone().unwrap_or_default()));
-        }
-        for (id, slot) in &self.turns {
-            if slot.new_request.is_some() || slot.wiped {
-                texts.push((Subject::Request(id.clone()), slot.new_request.clone().unwrap_or_default()));
+    fn list_search_texts(&mut self) {
+        let texts = &mut self.effects.search_texts;
+        for (turn_id, draft) in &self.turns {
+            let additions = &draft.additions;
+            if additions.replaces_all {
+                texts.insert(Subject::Request(turn_id.clone()), String::new());
+                texts.insert(Subject::Reply(turn_id.clone()), String::new());
             }
-            let line = slot.turn.outcome.line.as_ref();
-            if line != slot.before.as_ref().and_then(|before| before.outcome.line.as_ref()) {
-                texts.push((Subject::Outcome(id.clone()), line.map(|line| line.text.clone()).unwrap_or_default()));
+            if let Some(text) = additions.texts.get(&TextKind::Request) {
+                texts.insert(Subject::Request(turn_id.clone()), request::clean(text.as_deref().unwrap_or_default()));
+            }
+            if let Some(text) = additions.texts.get(&TextKind::Reply) {
+                texts.insert(Subject::Reply(turn_id.clone()), text.as_deref().unwrap_or_default().to_owned());
+            }
+            let line = draft.turn.outcome.line.as_ref();
+            if line != draft.before.as_ref().and_then(|before| before.outcome.line.as_ref()) {
+                let text = line.map(|line| line.text.to_string()).unwrap_or_default();
+                texts.insert(Subject::Outcome(turn_id.clone()), text);
             }
         }
     }
+}
+
+/// Whether a reader of the turn would see a difference. A renewal makes none.
+fn has_visible_change(draft: &TurnDraft) -> bool {
+    let turn = &draft.turn;
+    let Some(before) = &draft.before else { return turn.opened().is_some() };
+    before.state() != turn.state()
+        || before.clock.attempt() != turn.clock.attempt()
+        || before.files_changed != turn.files_changed
+        || before.posted_facts != turn.posted_facts
+        || before.outcome.line != turn.outcome.line
+        || before.outcome.status != turn.outcome.status
+        || before.request_line != turn.request_line
 }

@@ -1,157 +1,142 @@
-//! The clock and the line arbiter against plain models of what they should do.
+//! Random histories of several turns and attempts. A failure names its seed.
 
-use std::collections::{BTreeMap, BTreeSet};
+use fastrand::Rng;
 
-use proptest::prelude::*;
-use serde_json::{Value, json};
+use super::events::*;
+use super::world::World;
+use crate::domain::event::{About, Action, Body, Event, Lease, TurnEvent};
+use crate::domain::fold::Input;
+use crate::domain::totals::report::{QUARTER_MS, quarter_of};
+use crate::domain::totals::{Account, Part, RUNNING, Totals, WAITING};
 
-use super::Fold;
-use crate::domain::conversation::{Line, Shown};
-use crate::domain::job::{JobKind, JobResult};
-use crate::domain::listed::Listed;
-use crate::domain::seeded;
+const SEEDS: u64 = 250;
 
-/// In the order that applies at equal times.
-const KINDS: [&str; 10] = [
-    "lease.started",
-    "lease.renewed",
-    "tool.finished",
-    "approval.requested",
-    "question.asked",
-    "lease.paused",
-    "lease.resumed",
-    "approval.resolved",
-    "question.resolved",
-    "lease.ended",
-];
-const PATHS: [&str; 3] = ["a.py", "/w/a.py", "b.py"];
-const SECONDS: i64 = 30;
-
-/// A second, an index into [`KINDS`], and a choice of wait id or path.
-type Timed = (i64, usize, usize);
-
-/// Running seconds, waiting seconds, state and open waits, counted one second at a time.
-fn count(events: &BTreeSet<Timed>) -> (i64, i64, &'static str, usize) {
-    let (mut running, mut waiting, mut paused, mut waits) = (0, 0, false, BTreeSet::new());
-    for second in 0..SECONDS {
-        for (_, kind, choice) in events.iter().filter(|event| event.0 == second) {
-            match KINDS[*kind].split_once('.').unwrap() {
-                ("lease", "ended") => return (running, waiting, "finished", 0),
-                ("lease", "paused") => paused = true,
-                ("lease", "resumed") => paused = false,
-                (wait, "requested" | "asked") => _ = waits.insert((wait, *choice)),
-                (wait, "resolved") => waits.retain(|open| open.0 != wait || *choice != 0 && open.1 != *choice),
-                _ => {}
-            }
-        }
-        waiting += i64::from(!waits.is_empty());
-        running += i64::from(waits.is_empty() && !paused);
+/// What one worker says of one attempt, from `at` on. It may die before its end.
+fn attempt(rng: &mut Rng, at: &mut i32, attempt: u32) -> Vec<Event> {
+    let about = About { task_id: Some("export".into()), cwd: Some("/srv".into()), ..About::default() };
+    let mut events = vec![start_with(*at, About { request: Some("Fix the VAT export".into()), ..about })];
+    for _ in 0..rng.usize(..7) {
+        *at += rng.i32(2..200);
+        let wait_id = ["a", "b"][rng.usize(..2)];
+        events.push(match rng.u8(..8) {
+            0 | 1 => ask_approval(*at, wait_id),
+            2 | 3 => approve(*at, wait_id),
+            4 => act(*at, Action::Pause(Lease::Paused)),
+            5 => act(*at, Action::Resume),
+            6 => write_file(*at, ["a.py", "/srv/a.py", "b.py"][rng.usize(..3)]),
+            _ => renew(*at),
+        });
     }
-    let state = if !waits.is_empty() {
-        "waiting"
-    } else if paused {
-        "paused"
-    } else {
-        "running"
+    *at += rng.i32(2..200);
+    match rng.u8(..3) {
+        0 => events.push(answer(*at, &format!("I fixed {at} invoices."))),
+        1 => events.push(fail(*at, &format!("Error {at}"))),
+        _ => {}
+    }
+    *at += rng.i32(2..200);
+    events.into_iter().map(|event| event.of_attempt(attempt)).collect()
+}
+
+fn history(rng: &mut Rng) -> Vec<Event> {
+    let mut events = Vec::new();
+    for turn in 0..rng.i32(1..4) {
+        let mut at = rng.i32(0..1000) * 3 + turn;
+        for number in 1..=rng.u32(1..4) {
+            events.extend(attempt(rng, &mut at, number).into_iter().map(|event| event.of_turn(&format!("t{turn}"))));
+        }
+    }
+    events.into_iter().map(|event| event.in_project("shop")).collect()
+}
+
+fn send_in_batches(world: &mut World, rng: &mut Rng, mut events: Vec<Event>) {
+    while !events.is_empty() {
+        let count = rng.usize(1..6).min(events.len());
+        world.send_together(events.drain(..count)).unwrap();
+    }
+}
+
+fn in_short(event: &Event) -> String {
+    let Body::Turn(TurnEvent { turn_id, attempt, action }) = &event.body else { return String::new() };
+    let action: String = format!("{action:?}").chars().take(60).collect();
+    format!("{} s: {turn_id} {attempt:?} {action}", event.at.unwrap().ms_since(second(0)) / 1000)
+}
+
+/// What people see of the conversation, as far as it is promised not to depend on order.
+fn seen(world: &World) -> Vec<String> {
+    let timing = |totals: &Totals| {
+        let times = [RUNNING, WAITING].map(|meter| (totals.read_ms(meter, world.now), totals.open_count(meter)));
+        format!("{times:?} incomplete: {}", totals.is_incomplete())
     };
-    (running, waiting, state, waits.len())
-}
-
-fn shuffled_with_repeats() -> impl Strategy<Value = Vec<Timed>> {
-    let event = (0..SECONDS, 0..KINDS.len(), 0..3usize);
-    prop::collection::vec((event, 1..3usize), 0..16).prop_flat_map(|events| {
-        let repeated = events.into_iter().flat_map(|(event, times)| vec![event; times]);
-        Just(repeated.chain([(0, 0, 0)]).collect::<Vec<_>>()).prop_shuffle()
-    })
-}
-
-#[derive(Clone, Debug)]
-enum Move {
-    Round {
-        second: i64,
-        long: bool,
-        gated: bool,
-    },
-    Wait(bool),
-    /// Answers one of the rewrites asked for so far, however long ago.
-    Rewritten {
-        which: prop::sample::Index,
-        ok: bool,
-    },
-    End,
-}
-
-fn moves() -> impl Strategy<Value = Vec<Move>> {
-    let step = prop_oneof![
-        8 => (1..12i64, any::<bool>(), any::<bool>()).prop_map(|(second, long, gated)| Move::Round { second, long, gated }),
-        4 => any::<bool>().prop_map(Move::Wait),
-        6 => (any::<prop::sample::Index>(), any::<bool>()).prop_map(|(which, ok)| Move::Rewritten { which, ok }),
-        1 => Just(Move::End),
-    ];
-    prop::collection::vec(step, 1..30)
-}
-
-proptest! {
-    #![proptest_config(seeded(600))]
-
-    #[test]
-    fn any_order_and_repetition_gives_the_totals_of_a_plain_count(events in shuffled_with_repeats()) {
-        let mut fold = Fold::new();
-        for &(second, kind, choice) in &events {
-            let wait_id = (choice > 0).then_some(choice);
-            fold.send(KINDS[kind], second, json!({"wait_id": wait_id, "tool": "write_file", "path": PATHS[choice], "cwd": "/w"}));
-        }
-        let row = fold.row();
-        let seconds = [row.tally.running, row.tally.waiting].map(|meter| meter.read_ms(SECONDS * 1000) / 1000);
-        let files: BTreeSet<_> = events.iter().filter(|event| KINDS[event.1] == "tool.finished").map(|event| event.2 / 2).collect();
-        prop_assert_eq!((seconds[0], seconds[1], row.state().as_str(), row.waits.len()), count(&events.into_iter().collect()));
-        prop_assert_eq!((row.tally.incomplete, row.turn.unwrap().facts["files_changed"]), (0, files.len() as i64));
+    let row = world.row();
+    let attention = row.attention.as_ref().map(|it| (it.reason, it.since, &it.turn_id));
+    let mut lines =
+        vec![format!("{} {} {:?} {attention:?}", row.turn.as_ref().unwrap().id, timing(&row.totals), row.waits)];
+    for kept in world.turns.values() {
+        let turn = &kept.turn;
+        let facts = (turn.state(), turn.clock.attempt(), &turn.error, turn.files_changed);
+        lines.push(format!("{} {} {facts:?}", turn.id, timing(&turn.totals())));
     }
+    lines.extend(world.accounts.iter().map(|(key, totals)| format!("{key:?} {}", timing(totals))));
+    lines.extend(world.reports.iter().map(|report| format!("{report:?}")));
+    lines
+}
 
-    #[test]
-    fn the_newest_line_wins_a_pin_beats_it_and_the_trail_is_what_was_shown(moves in moves()) {
-        let mut fold = Fold::with_model();
-        fold.play(&[("lease.started", 0)]);
-        // Every line ends in the number of the move that made its round, which gives its rank.
-        let mut seconds = BTreeMap::new();
-        let (mut asked, mut shown, mut best) = (Vec::new(), Vec::<String>::new(), (0, 0));
-        let (mut waiting, mut ended) = (false, false);
-        for (number, step) in moves.into_iter().enumerate() {
-            match step {
-                Move::Round { second, long, gated } => {
-                    seconds.insert(number, second);
-                    let narration = format!("{}Line {number}", "word ".repeat(if long { 30 } else { 0 }));
-                    let call = json!({"gated": gated, "reason": format!("Reason {number}")});
-                    fold.send("round", second, json!({"narration": narration, "tool_calls": [call]}));
-                    let ticket = fold.turn().lines.rewrite.as_ref().map(|rewrite| rewrite.ticket);
-                    asked.extend(ticket.filter(|ticket| asked.iter().all(|(known, _)| known != ticket)).map(|ticket| (ticket, number)));
-                }
-                Move::Wait(opens) => {
-                    waiting = opens && !ended;
-                    fold.send(if opens { "review.requested" } else { "review.resolved" }, Value::Null, json!({}));
-                }
-                Move::Rewritten { which, ok } if !asked.is_empty() => {
-                    let (ticket, round) = *which.get(&asked);
-                    let result = if ok { JobResult::Line(format!("Rewrite {round}")) } else { JobResult::Skipped };
-                    let taken = fold.report(JobKind::Headline, ticket, result);
-                    prop_assert!(!taken || !ended && Some(&(ticket, round)) == asked.last());
-                }
-                Move::Rewritten { .. } => {}
-                Move::End => {
-                    (waiting, ended) = (false, true);
-                    fold.send("lease.ended", Value::Null, json!({}));
-                }
-            }
-            let line = Shown::of(fold.turn(), &fold.settings).line;
-            prop_assert_eq!(matches!(line, Some(Line::Wait { .. })), waiting);
-            if let Some(Line::Headline(line)) = line {
-                let round: usize = line.text.rsplit(' ').next().unwrap().parse().unwrap();
-                prop_assert!((seconds[&round], round) >= best, "{} replaced a newer line", line.text);
-                best = (seconds[&round], round);
-                shown.push(line.text);
-                shown.dedup();
-            }
-            prop_assert_eq!(fold.trail(), shown.iter().collect::<Vec<_>>());
+#[test]
+fn order_repeats_and_batching_change_nothing() {
+    for seed in 0..SEEDS {
+        let mut rng = Rng::with_seed(seed);
+        let mut events = history(&mut rng);
+        events.sort_by_key(|event| event.at);
+        let expected = seen(&World::after(events.clone()));
+
+        for _ in 0..rng.usize(..6) {
+            events.push(events[rng.usize(..events.len())].clone());
+        }
+        rng.shuffle(&mut events);
+        let sent: Vec<String> = events.iter().map(in_short).collect();
+        let mut world = World::new();
+        send_in_batches(&mut world, &mut rng, events);
+        assert_eq!(seen(&world).len(), expected.len(), "seed {seed}");
+        for (line, expected) in seen(&world).iter().zip(&expected) {
+            assert_eq!(line, expected, "seed {seed} sent {sent:#?}");
         }
     }
+}
+
+#[test]
+fn totals_and_reports_equal_the_sum_of_the_turns_through_moves_and_go_with_a_deletion() {
+    for seed in 0..SEEDS {
+        let mut rng = Rng::with_seed(seed);
+        let mut events = history(&mut rng);
+        events.extend([move_to(1, "docs"), move_to(2, "bank"), spend(5, 11).of_turn("t0"), end_session(1500)]);
+        rng.shuffle(&mut events);
+        let mut world = World::new();
+        world.page_turns = 1;
+        send_in_batches(&mut world, &mut rng, events);
+        world.finish_chores();
+
+        let mut sum = Totals::default();
+        for kept in world.turns.values() {
+            sum += &kept.turn.totals();
+        }
+        assert_eq!(world.row().totals, sum, "seed {seed}");
+        assert_eq!(world.accounts[&(Account::Project("bank".into()), "export".into())], sum, "seed {seed}");
+        assert_eq!(reported_running_ms(&world), sum.read_ms(RUNNING, world.now), "seed {seed}");
+        assert!(world.reports.keys().all(|key| key.owner == world.row().owner), "seed {seed}");
+
+        world.input(Input::Delete);
+        world.finish_chores();
+        assert!(world.accounts.is_empty() && world.reports.is_empty(), "seed {seed}");
+    }
+}
+
+/// Reads the reports by the formula in `totals::report`.
+fn reported_running_ms(world: &World) -> i64 {
+    let mut total_ms = 0;
+    for (key, amounts) in &world.reports {
+        assert!(key.quarter <= quarter_of(world.now));
+        let later_ms = world.now.unix_ms() - (key.quarter + 1) * QUARTER_MS;
+        total_ms += amounts.get(Part::RunningMs) + amounts.get(Part::RunningStep) * later_ms;
+    }
+    total_ms
 }

@@ -1,0 +1,308 @@
+//! Reads a reply as sentences, and scores how well each would stand for the whole.
+//!
+//! There is one rule: a sentence's score is the weight of its kind, plus what it says, plus its place in the reply,
+//! less what makes it read badly alone. The words that tell kinds apart are in the catalogues.
+
+pub use super::kind::Kind;
+use super::kind::{self, opens_with_result};
+use super::lexicon::{self, Cue, Reading, count_words};
+use super::markdown::{self, Block, CODE_MARK, Role, unmark};
+use super::{action, reasoning, sentence, shorten};
+use crate::base::redacted::Redacted;
+use crate::base::secrets::Secrets;
+use crate::base::text;
+
+/// How much of a reply is read: its start, and its end, where conclusions and next steps are.
+const REPLY_CHARS_MAX: usize = 9000;
+const REQUEST_CHARS_MAX: usize = 400;
+/// With `REPLY_CHARS_MAX`, it bounds the work on a reply of very short lines.
+const SENTENCES_MAX: usize = 300;
+/// How much of a sentence is judged: a little more than a line can show.
+const JUDGED_CHARS_MAX: usize = 130;
+/// A lead-in with its list reads a little worse than an item that can stand alone.
+const COMPLETED_COST: i32 = 4;
+const FULL_STOPS: [char; 5] = ['.', '!', '。', '！', ':'];
+
+/// One sentence or list item, in plain text and not yet cut.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sentence {
+    pub text: Redacted,
+    pub kind: Kind,
+    /// How well it would stand for the whole reply. Above zero, it is worth showing.
+    pub score: i32,
+}
+
+/// A sentence whose text still has the marks of `markdown`.
+pub(super) struct Scored {
+    pub text: String,
+    pub kind: Kind,
+    pub score: i32,
+    /// How many of its words are in no list.
+    pub substance: usize,
+}
+
+/// Where a sentence stands in its reply.
+#[derive(Default)]
+struct Place {
+    role: Role,
+    /// The kind that the heading or lead-in above gives to plain statements, as "Next steps" does.
+    section: Option<Kind>,
+    /// It is the first sentence to say something under a heading such as "Summary".
+    opens_conclusion: bool,
+    /// How many sentences before it have said something, since the start or since such a heading.
+    rank: usize,
+    /// The lead-in above is unfinished, so an item only makes sense with it.
+    continues_lead_in: bool,
+    /// The sentence before it only said that something was found.
+    follows_discovery: bool,
+    /// How many headings stand before it.
+    headings: usize,
+}
+
+/// The sentences of a reply, in their order. Headings that only name a section are left out.
+pub fn sentences(reply: &str, request: Option<&str>, secrets: &Secrets) -> Vec<Sentence> {
+    let shown =
+        |scored: Scored| Sentence { text: secrets.hide(&unmark(&scored.text)), kind: scored.kind, score: scored.score };
+    score(reply, request, secrets).into_iter().map(shown).collect()
+}
+
+pub(super) fn score(reply: &str, request: Option<&str>, secrets: &Secrets) -> Vec<Scored> {
+    let reply = secrets.redact(reply);
+    let reply = both_ends(reasoning::after_opening_blocks(&reply));
+    let request = Reading::of(text::head(request.unwrap_or_default(), REQUEST_CHARS_MAX)).substance();
+    let asked: Vec<_> = topics(&request).collect();
+
+    let mut scored = Vec::new();
+    let mut place = Place::default();
+    let blocks = markdown::blocks(&reply, secrets);
+    for (index, block) in blocks.iter().enumerate() {
+        let follows_list = matches!(place.role, Role::Item | Role::NestedItem) && block.role == Role::Paragraph;
+        if follows_list {
+            place.section = None;
+            place.continues_lead_in = false;
+        }
+        place.role = block.role;
+        if block.role == Role::Aside {
+            continue;
+        }
+        for text in sentence::split(&block.text).iter().flat_map(|text| sentence::halves(text)) {
+            if scored.len() == SENTENCES_MAX {
+                return scored;
+            }
+            let mut sentence = judge(&text, &place, &asked);
+            let after = &blocks[index + 1..];
+            if let Some(completed) = with_its_list(&text, after).or_else(|| with_its_sections(&text, &place, after)) {
+                sentence = judge(&completed, &place, &asked);
+                sentence.score -= COMPLETED_COST;
+            }
+            let is_heading = matches!(block.role, Role::Title | Role::Heading);
+            if !is_heading && sentence.score > 0 && sentence.substance > 1 {
+                place.rank += 1;
+                place.opens_conclusion = false;
+            }
+            if is_heading || block.role == Role::Paragraph && sentence::ends_in_colon(&text) {
+                let heading = Reading::of(&text);
+                place.section = kind::of_section(&heading);
+                // "Summary" sums up the reply, where "Coverage summary" sums up a part of it.
+                let names_a_part = is_heading && count_words(&heading.substance()) > 0;
+                place.opens_conclusion = heading.has(Cue::Conclusion) && !names_a_part;
+                place.continues_lead_in = !is_heading && heading.has(Cue::Unfinished);
+                place.headings += usize::from(is_heading);
+                if place.opens_conclusion {
+                    place.rank = place.rank.min(1);
+                    place.headings = 0;
+                }
+            }
+            // What follows "Found it." is the finding, however short it is.
+            place.follows_discovery =
+                sentence.substance == 0 && sentence.kind == Kind::Courtesy && Reading::of(&text).has(Cue::Finding);
+            if block.role != Role::Heading || sentence.substance > 1 {
+                scored.push(sentence);
+            }
+        }
+    }
+    scored
+}
+
+/// A lead-in such as "Updated:" or "The page now includes:", finished with the first items of its list.
+fn with_its_list(lead_in: &str, after: &[Block]) -> Option<String> {
+    const ITEMS_MAX: usize = 4;
+    if !sentence::ends_in_colon(lead_in) || after.first()?.role != Role::Item {
+        return None;
+    }
+    let reading = Reading::of(lead_in);
+    let reports = opens_with_result(&reading) || reading.has(Cue::Result) && count_words(lead_in) <= 2;
+    let is_bare_result = reports && count_words(&reading.substance()) <= 1;
+    let needs_list = is_bare_result || reading.has(Cue::Unfinished) && !reading.opens_with(Cue::LeadIn);
+    if !needs_list || opens_with_result(&Reading::of(&after[0].text)) {
+        return None;
+    }
+    let list = after.iter().take_while(|block| matches!(block.role, Role::Item | Role::NestedItem));
+    let mut names = Vec::new();
+    let mut ending = "";
+    for item in list.filter(|block| block.role == Role::Item) {
+        if names.len() == ITEMS_MAX {
+            ending = "…";
+            break;
+        }
+        // After a dash, an item explains itself.
+        let item = text::head(&item.text, JUDGED_CHARS_MAX);
+        let name = item.split_once(" - ").or_else(|| item.split_once(" — ")).map_or(item, |(name, _)| name);
+        names.push(name.trim_end_matches(FULL_STOPS));
+    }
+    Some(format!("{lead_in} {}{ending}", names.join(", ")))
+}
+
+/// A title that could be any report's, such as "Code review", finished with the files that head its sections.
+fn with_its_sections(title: &str, place: &Place, after: &[Block]) -> Option<String> {
+    const SECTIONS_MAX: usize = 3;
+    if !matches!(place.role, Role::Title | Role::Heading) || place.headings > 0 {
+        return None;
+    }
+    let reading = Reading::of(title);
+    if !reading.has(Cue::Document) || count_words(&reading.substance()) > 1 {
+        return None;
+    }
+    let names_subject = |heading: &&str| heading.split(' ').next().is_some_and(is_file_name);
+    let headings = after.iter().filter(|block| block.role == Role::Heading);
+    let names = headings.map(|heading| text::head(&heading.text, JUDGED_CHARS_MAX)).filter(names_subject);
+    let names: Vec<_> = names.take(SECTIONS_MAX).collect();
+    if names.is_empty() { None } else { Some(format!("{title}: {}", names.join(", "))) }
+}
+
+/// The start and the end of a long reply, as separate paragraphs and without the lines that the gap runs through.
+fn both_ends(reply: &str) -> String {
+    if text::fits(reply, REPLY_CHARS_MAX) {
+        return reply.to_owned();
+    }
+    let start = text::head(reply, REPLY_CHARS_MAX * 2 / 3);
+    let start = start.trim().rsplit_once('\n').map_or(start, |(whole_lines, _)| whole_lines);
+    let fence = if start.matches("```").count() % 2 == 1 { "\n```" } else { "" };
+    format!("{start}{fence}\n\n{}", end_of(reply, REPLY_CHARS_MAX / 3))
+}
+
+/// The whole lines at a reply's end, from outside a code block on.
+pub(super) fn end_of(reply: &str, chars_max: usize) -> &str {
+    let end = text::tail(reply, chars_max);
+    if end.len() == reply.len() {
+        return reply;
+    }
+    let end = end.trim_end().split_once('\n').map_or(end, |(_, whole_lines)| whole_lines);
+    if end.matches("```").count() % 2 == 1 { end.split_once("```").map_or(end, |(_, prose)| prose) } else { end }
+}
+
+fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
+    let point = sentence::without_opening_talk(whole);
+    let trimmed = sentence::without_presenting(&point);
+    let text = sentence::without_closing_checks(sentence::without_colon(&trimmed));
+    // Only what a line has room for counts, and a remark in brackets is the first to go.
+    let bare = shorten::without_remarks(text);
+    let reading = Reading::of(if sentence::is_question(text) { text } else { text::head(&bare, JUDGED_CHARS_MAX) });
+    let said = reading.substance();
+    // "Fixed and tested" has two verbs and still does not say what.
+    let past_verbs =
+        said.split(|c: char| !c.is_alphanumeric() && c != CODE_MARK).filter(|word| lexicon::is_past(word)).count();
+    let tells_action = opens_with_result(&reading);
+    // "Created `plan.md`" is short, but says all there is to say.
+    let names_file = tells_action && said.split(' ').any(|word| word.contains(CODE_MARK) && is_file_name(word));
+    let substance = count_words(&said).saturating_sub(past_verbs) + 2 * usize::from(names_file);
+    let leads_in = sentence::ends_in_colon(whole) && trimmed == point;
+    let own_kind = match kind::of_sentence(&reading, substance) {
+        Kind::Statement | Kind::Warning | Kind::NextStep if leads_in && substance < 3 => Kind::LeadIn,
+        Kind::Result | Kind::Finding if leads_in && substance == 0 => Kind::LeadIn,
+        // A path alone answers "Where is it?".
+        Kind::Courtesy if text.starts_with(CODE_MARK) && is_file_name(text) && !leads_in => Kind::Statement,
+        Kind::Statement | Kind::Courtesy if place.follows_discovery && substance >= 2 => Kind::Finding,
+
+        kind => kind,
+    };
+    let is_listed_step = place.section == Some(Kind::NextStep) && matches!(place.role, Role::Item | Role::NestedItem);
+    let takes_section = own_kind == Kind::Statement || is_listed_step && own_kind != Kind::Question;
+    let kind = if takes_section { place.section.unwrap_or(own_kind) } else { own_kind };
+    // A heading can lower a statement to its own kind, but raises it only half the way.
+    let weight = kind.weight().min((kind.weight() + own_kind.weight()) / 2);
+
+    let shared_topics = topics(&said).filter(|topic| asked.contains(topic)).count();
+    let says = [-14, -6, 3, 7, 9, 10][substance.min(5)] + 4 * shared_topics.min(2) as i32;
+    let is_fragment =
+        !tells_action && !reading.has(Cue::States) && !reading.has(Cue::Result) && !whole.ends_with(FULL_STOPS);
+    let names_reply = place.role == Role::Title || place.role == Role::Heading && reading.has(Cue::Document);
+    let is_title = names_reply && place.headings == 0;
+    let flaws = [
+        (reading.opens_with(Cue::Refers), 9),
+        (place.role == Role::Item && action::has_pronoun_object(&reading), 9),
+        (reading.opens_with(Cue::Detail), 18),
+        (text.starts_with('(') && text.trim_end_matches('.').ends_with(')'), 12),
+        (place.continues_lead_in && place.role == Role::Item && !tells_action, 8),
+        (is_fragment && !is_title, 5),
+        (reading.has(Cue::Supposes), 4),
+        (reading.leads_with(Cue::Supposes), 12),
+        (reading.has(Cue::Courtesy) && substance < 3, 4),
+        (leads_in && !tells_action, 3),
+        (leads_in && Reading::of(whole).has(Cue::Unfinished), 12),
+        (sentence::is_check(&reading, usize::MAX), 5),
+        (!text::fits(&bare, JUDGED_CHARS_MAX), 2),
+    ];
+    let reads_badly: i32 = flaws.iter().filter(|(applies, _)| *applies).map(|(_, cost)| cost).sum();
+    let sums_up = place.opens_conclusion || reading.leads_with(Cue::Conclusion);
+    let score = weight + says + standing(place, sums_up, is_title) - reads_badly;
+    Scored { text: text.to_owned(), kind, score, substance }
+}
+
+/// What a sentence's place is worth. A reply tells its result first or sums it up, and the rest is detail.
+fn standing(place: &Place, sums_up: bool, is_title: bool) -> i32 {
+    let lateness = [0, 7, 11, 14, 16, 18, 19, 20, 21, 22, 23][place.rank.min(10)];
+    let depth = match place.role {
+        _ if is_title => 0,
+        Role::Title | Role::Heading | Role::NestedItem => 8,
+        Role::Item => 3,
+        Role::Paragraph | Role::Aside => 0,
+    };
+    let section = [0, 1, 6, 11][place.headings.min(3)];
+    if sums_up { 5 - depth - lateness.min(10) } else { -lateness - depth - section }
+}
+
+fn is_file_name(word: &str) -> bool {
+    word.trim_end_matches('.').contains(['.', '/']) && word.contains(char::is_alphabetic)
+}
+
+/// The first letters of each longer word, so that "export" in a request meets "exporter" in its reply.
+fn topics(substance: &str) -> impl Iterator<Item = &str> {
+    const STEM_CHARS: usize = 5;
+    let words = substance.split(|c: char| !c.is_alphanumeric() || c == CODE_MARK);
+    words.filter(|word| word.len() >= 3).map(|word| text::head(word, STEM_CHARS))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_sentence_is_given_its_kind() {
+        let reply = "Great question! Let me look at the invoice code. The total was wrong because refunds were \
+            rounded twice. I removed the second rounding pass. All 12 tests pass. Note that archived invoices keep \
+            their old totals.\n\n## Next steps\n\n- A backfill of the March invoices\n\nWant me to open a ticket? \
+            Which region goes first?";
+        let kinds: Vec<_> = sentences(reply, None, &Secrets::default()).iter().map(|sentence| sentence.kind).collect();
+        use Kind::*;
+        assert_eq!(kinds, [Courtesy, LeadIn, Finding, Result, Check, Warning, NextStep, Offer, Question]);
+    }
+
+    #[test]
+    fn every_item_under_next_steps_is_a_next_step() {
+        let reply = "Next steps:\n\n- label the boxes\n- check the updated manifest";
+        let kinds: Vec<_> = sentences(reply, None, &Secrets::default()).iter().map(|sentence| sentence.kind).collect();
+        assert_eq!(kinds[1..], [Kind::NextStep, Kind::NextStep]);
+    }
+
+    #[test]
+    fn a_long_reply_is_read_at_both_ends() {
+        let reply = format!(
+            "Rebuilt the search index.\n\n```\n{}```\n\nYou need to restart the workers.",
+            "log line\n".repeat(9000)
+        );
+        let texts: Vec<_> =
+            sentences(&reply, None, &Secrets::default()).into_iter().map(|sentence| sentence.text).collect();
+        assert_eq!(texts, ["Rebuilt the search index.".into(), "You need to restart the workers.".into()]);
+    }
+}
