@@ -5883,7 +5883,7 @@ components:
           schema:
             $ref: '#/components/schemas/Problem'
     Unauthorized:
-      description: 'Tokens are set, and no valid one was sent: `unauthorized`, `token_expired`.'
+      description: 'Tokens are set, and no valid one was sent: `unauthorized`.'
       content:
         application/problem+json:
           schema:

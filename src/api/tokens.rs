@@ -116,7 +116,8 @@ impl Keys {
         let claims = self.verified_claims(token)?;
         let expires_at = claims.exp.as_ref().and_then(instant).ok_or_else(|| unauthorized(MISSING_CLAIMS))?;
         if expires_at <= now {
-            return Err(Problem { code: "token_expired".into(), ..unauthorized("the viewer token has expired") });
+            // The page looks for the word "expired". A code of its own would break callers that know `unauthorized`.
+            return Err(unauthorized("the viewer token has expired"));
         }
         if claims.nbf.as_ref().and_then(instant) > Some(now.plus_ms(SIGNER_AHEAD_MS_MAX)) {
             return Err(unauthorized("the viewer token is not valid yet; check its nbf and the signer's clock"));

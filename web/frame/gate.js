@@ -87,7 +87,7 @@ export class Gate {
   #refuse(error) {
     this.leave();
     if (!this.#token) this.#refusal = "";
-    else this.#refusal = error.code === "token_expired" ? t.tokenExpired : t.tokenInvalid;
+    else this.#refusal = error.message.includes("expired") ? t.tokenExpired : t.tokenInvalid;
   }
 
   /** @param {string?} token */

@@ -28,7 +28,7 @@ const fn error(status: &'static str, name: &'static str, routes: Routes, descrip
 #[rustfmt::skip]
 const ERRORS: [CommonError; 11] = [
     error("400", "BadRequest", Routes::WithToken, "A parameter or the body cannot be read: `bad_parameter`, `malformed_body`."),
-    error("401", "Unauthorized", Routes::WithToken, "Tokens are set, and no valid one was sent: `unauthorized`, `token_expired`."),
+    error("401", "Unauthorized", Routes::WithToken, "Tokens are set, and no valid one was sent: `unauthorized`."),
     error("403", "Forbidden", Routes::All, "Outside the token's scopes or projects; or, with no tokens set, from a foreign Host or Origin: `forbidden`."),
     error("404", "NotFound", Routes::WithId, "It does not exist, or the token may not see it: `not_found`."),
     error("408", "Timeout", Routes::WithBody, "The body took too long to arrive: `body_timeout`."),

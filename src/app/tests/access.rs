@@ -112,7 +112,7 @@ async fn a_viewer_token_is_good_from_its_making_to_its_expiry() {
     ask(json!({"nbf": now})).await.ok();
     ask(json!({"nbf": now + 2.0, "exp": now + 0.1})).await.ok();
     ask(json!({"nbf": now + 3600.0})).await.refused(401, "not valid yet");
-    ask(json!({"exp": now - 0.1})).await.refused(401, "token_expired");
+    ask(json!({"exp": now - 0.1})).await.refused(401, "unauthorized");
     ask(json!({"exp": null})).await.refused(401, "needs exp");
     ask(json!({"aud": "another"})).await.refused(401, "aud");
 }
