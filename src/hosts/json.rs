@@ -114,7 +114,7 @@ impl<'a> Json<'a> {
 
     /// The value in a form that does not depend on key order or spacing.
     pub fn canonical(&self) -> Cow<'a, str> {
-        let sent = self.value.filter(|_| self.exists()).map_or("", RawValue::get);
+        let sent = if self.exists() { self.value.map_or("", RawValue::get) } else { "" };
         if sent.len() < SORTED_BYTES_MAX
             && let Ok(mut value) = serde_json::from_str::<serde_json::Value>(sent)
         {

@@ -107,7 +107,7 @@ impl Entry {
 
 /// The reply of `/v1/durations`, which is also the data of the event `durations`.
 pub fn durations_reply(totals: AccountTotals, context: RenderContext) -> Durations {
-    let last_task = totals.tasks.items.last().filter(|_| totals.tasks.more);
+    let last_task = if totals.tasks.more { totals.tasks.items.last() } else { None };
     let next_cursor = last_task.map(|task| page::cursor(&[&task.task_id]));
     let mut tasks = Vec::new();
     for task in totals.tasks.items {

@@ -27,7 +27,7 @@ impl Workspace {
             if settle_lines(turn, is_stale, context) {
                 draft.additions.trail.extend(turn.lines.reveal());
             }
-            note_standing(&mut conversation.ledger, turn, context);
+            note_standing(&mut conversation.ledger, turn);
         }
         if turn.outcome.line != draft.announced {
             draft.announced.clone_from(&turn.outcome.line);
@@ -139,11 +139,12 @@ fn settle_lines(turn: &mut Turn, is_stale: bool, context: Context) -> bool {
     !is_pinned && !turn.is_quiet && !is_stale
 }
 
-fn note_standing(ledger: &mut Ledger, turn: &Turn, context: Context) {
+/// The turn's lines must have been settled.
+fn note_standing(ledger: &mut Ledger, turn: &Turn) {
     if ledger.newest_turn_id() == Some(&turn.id) {
         let may_resume = turn.outcome.failed_job().is_some_and(|failure| failure.is_passing);
         ledger.newest_has_job = turn.lines.rewrite.is_some() || turn.outcome.is_pending() || may_resume;
-        ledger.is_watched = !context.policy.lines.is_quiet(turn.origin()) && !is_unattended(turn.origin());
+        ledger.is_watched = !turn.is_quiet && !is_unattended(turn.origin());
     }
     if turn.summary_id.is_none() && !turn.is_missed {
         ledger.has_open_session = true;
@@ -152,7 +153,8 @@ fn note_standing(ledger: &mut Ledger, turn: &Turn, context: Context) {
 }
 
 fn note_liveness(ledger: &mut Ledger, turn: &mut Turn, context: Context) {
-    let Some(place) = turn.place().filter(|_| turn.state().is_live()) else {
+    let live_place = if turn.state().is_live() { turn.place() } else { None };
+    let Some(place) = live_place else {
         turn.is_ahead = false;
         ledger.live.remove(&turn.id);
         return;

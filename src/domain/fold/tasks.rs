@@ -61,7 +61,9 @@ impl Workspace {
         };
         self.require([Need::Turn(turn_id.clone())])?;
         // With no `rid`, no end could ever be paired with the earlier start.
-        if let Some(open_run) = open_run.filter(|_| is_start && ping.run_id.is_none())
+        if is_start
+            && ping.run_id.is_none()
+            && let Some(open_run) = open_run
             && self.conversation().is_live(&open_run)
         {
             self.require([Need::Turn(open_run.clone())])?;

@@ -109,7 +109,7 @@ impl Draft {
             numbered.insert(0, Sql::new("UPDATE meta SET version = version + ? RETURNING version", values![count]));
         }
         let new_summaries = save.new_summaries;
-        let head = head.filter(|_| count > 0);
+        let head = if count > 0 { head } else { None };
         Transaction { store, connection, secrets, statements, new_summaries, numbered, head, changes_rows: count > 0 }
     }
 }
