@@ -144,13 +144,20 @@ impl TurnDraft {
         let mut narration = Narration::None;
         let mut call = None;
         if policy.headlines {
-            if let Some(text) = &round.narration {
-                narration = self.narration(text, context);
-            }
+            let narrated = match &round.narration {
+                Some(text) => headline::from_narration(text, policy.wording, context.secrets),
+                None => Narrated::Nothing,
+            };
             if let Some(calls) = &round.tool_calls
-                && !matches!(narration, Narration::Line(_))
+                && !matches!(narrated, Narrated::Fits(_))
             {
                 call = headline::from_tool_calls(calls, policy.locale, context.secrets);
+            }
+            if let Some(text) = &round.narration {
+                narration = self.narration(text, narrated, call.is_some(), policy);
+            }
+            if matches!(narration, Narration::Line(_)) {
+                call = None;
             }
         }
         let reason = round.reason.as_ref().and_then(|reason| headline::from_reason(reason, context.secrets));
@@ -160,13 +167,12 @@ impl TurnDraft {
         Verdict::Applied
     }
 
-    fn narration(&self, text: &Redacted, context: Context) -> Narration {
-        let policy = &context.policy.lines;
+    fn narration(&self, text: &Redacted, narrated: Narrated, has_tool_line: bool, policy: &LinePolicy) -> Narration {
         let turn = &self.turn;
-        let excerpt = match headline::from_narration(text, policy.wording, context.secrets) {
+        let excerpt = match narrated {
             Narrated::Nothing => return Narration::None,
             Narrated::Fits(line) => return Narration::Line(line),
-            Narrated::Long { excerpt } => excerpt,
+            Narrated::Long { excerpt, names_work } => excerpt.filter(|_| names_work || !has_tool_line),
         };
         if !policy.generates_for(turn.origin()) {
             return Narration::Unusable;

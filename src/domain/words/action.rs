@@ -5,7 +5,7 @@
 
 use super::lexicon::{self, Cue, Reading, Words, count_words};
 use super::markdown::CODE_MARK;
-use super::sentence;
+use super::sentence::{self, first_clause};
 
 /// A sentence seldom announces more, and each costs a pass over it.
 const ANNOUNCEMENTS_MAX: usize = 3;
@@ -134,10 +134,6 @@ fn object_only(text: &str) -> Option<String> {
     (names_object && !template.is_empty()).then(|| template.replace("{object}", &text[start..]))
 }
 
-fn first_clause(text: &str) -> &str {
-    sentence::pauses(text).first().map_or(text, |pause| &text[..pause.span.start])
-}
-
 /// "Looking at the log, the job is stuck" is an observation.
 fn leads_to_statement(text: &str) -> bool {
     let Some(rest) = text[first_clause(text).len()..].strip_prefix(", ") else { return false };
@@ -160,6 +156,11 @@ pub fn is_ongoing(word: &str, language: &Words) -> bool {
     is_regular || language.ongoing.irregular.values().any(|form| form == word)
 }
 
+/// Whether a word ends as "matching" does, in any language.
+pub fn is_participle(word: &str) -> bool {
+    word.chars().all(char::is_alphabetic) && lexicon::languages().iter().any(|language| looks_ongoing(word, language))
+}
+
 /// Whether a word ends as ongoing forms do, and is no listed verb such as "bring".
 fn looks_ongoing(word: &str, language: &Words) -> bool {
     !language.is_verb(word) && language.ongoing.endings.iter().any(|[_, replacement]| word.ends_with(replacement))
@@ -175,6 +176,7 @@ fn with_ongoing_verbs(text: &str, language: &Words) -> String {
     let mut offset = 0;
     let mut is_joined = false;
     let mut follows_verb = false;
+    let mut follows_link = false;
     let mut is_main_clause = true;
     for piece in text.split_inclusive(' ') {
         let word = reading.word_at(offset);
@@ -200,7 +202,10 @@ fn with_ongoing_verbs(text: &str, language: &Words) -> String {
             is_main_clause = false;
         }
         let is_joiner = reading.at(offset, Cue::Joiner).is_some();
-        is_joined = is_joiner || piece.ends_with(", ");
+        // In "to quickly run", the joiner joins nothing.
+        is_joined = is_joiner && !follows_link || piece.ends_with(", ");
+        follows_link =
+            !is_joiner && reading.at(offset, Cue::Link).is_some() && reading.at(offset, Cue::Pronoun).is_none();
         follows_verb = is_verb || follows_verb && is_joiner;
         offset = next;
     }

@@ -22,6 +22,8 @@ pub fn outcome(reply: &str, request: Option<&str>, secrets: &Secrets) -> Option<
     let request = request.map(request::clean);
     let sentences = reply::score(reply, request.as_deref(), secrets);
     let verdict = sentences.first().filter(|first| is_bare_verdict(first)).map(|first| first.text.clone());
+    let gist = sentences.iter().find(|sentence| sentence.score > 0).filter(|first| is_gist(first));
+    let gist = gist.map(|gist| gist.text.clone());
     let best = best(sentences)?;
     let mut text = match best.kind {
         Kind::LeadIn => action::find(&best.text).map_or(best.text, |action| action.text),
@@ -33,7 +35,23 @@ pub fn outcome(reply: &str, request: Option<&str>, secrets: &Secrets) -> Option<
     {
         text = format!("{verdict} {text}");
     }
-    Some(shorten::fit(&text, OUTCOME_CHARS_MAX, secrets))
+    let line = shorten::fit(&text, OUTCOME_CHARS_MAX, secrets);
+    if let Some(gist) = gist.filter(|gist| *gist != text) {
+        let both = shorten::fit(&format!("{}. {text}", gist.trim_end_matches(['.', '!'])), OUTCOME_CHARS_MAX, secrets);
+        // The gist must not push the detail's point off the line.
+        let kept_bytes = both.len().saturating_sub(gist.len());
+        if !both.ends_with('…') && kept_bytes >= line.len() * 2 / 3 {
+            return Some(both);
+        }
+    }
+    Some(line)
+}
+
+/// "Rename complete." says too little to be the line, but tells what the detail after it is a detail of.
+fn is_gist(sentence: &Scored) -> bool {
+    const CHARS_MAX: usize = 36;
+    let is_short = text::fits(&sentence.text, CHARS_MAX) && sentence.text.ends_with(['.', '!']);
+    is_short && sentence.kind == Kind::Result && sentence.substance > 0
 }
 
 /// "No, it doesn't." says little alone, but the sentence that explains it can read as its opposite without it.
@@ -144,6 +162,27 @@ mod tests {
         ] {
             assert_eq!(line(reply).as_deref(), Some(wanted), "{reply}");
         }
+    }
+
+    #[test]
+    fn a_judgement_outranks_details_and_housekeeping_ranks_below_them() {
+        for (reply, wanted) in [
+            ("The report is wrong. I traced the lock through the queue module.", "The report is wrong."),
+            (
+                "I left the uncommitted lockfile changes alone. The banner uses the brand colour now.",
+                "The banner uses the brand colour now.",
+            ),
+            ("Stage A is built. The importer has two more stages to go.", "Stage A is built."),
+        ] {
+            let line = line(reply).unwrap();
+            assert!(line.starts_with(wanted), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_short_result_stays_in_front_of_its_detail() {
+        let reply = "Migration complete. Moved the orders table onto the new cluster.";
+        assert_eq!(line(reply).as_deref(), Some(reply));
     }
 
     #[test]

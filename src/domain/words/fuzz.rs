@@ -58,7 +58,7 @@ fn any_prose_gives_safe_lines() {
         let headline = match headline::from_narration(&prose, Wording::Tidy, &secrets) {
             Narrated::Nothing => None,
             Narrated::Fits(line) => Some(line),
-            Narrated::Long { excerpt } => excerpt,
+            Narrated::Long { excerpt, .. } => excerpt,
         };
         let call = ToolCall { name: Some(prose.to_string()), path: Some(prose.to_string()), description: None };
         let described = ToolCall { description: Some(secrets.hide(&prose)), ..ToolCall::default() };

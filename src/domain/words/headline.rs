@@ -30,6 +30,8 @@ pub enum Narrated {
     /// A model should rewrite it. With no model, the excerpt stands in.
     Long {
         excerpt: Option<Redacted>,
+        /// Otherwise the excerpt is a remark or a vague intent, and a tool call tells more of what is going on.
+        names_work: bool,
     },
 }
 
@@ -54,6 +56,7 @@ pub fn from_narration(narration: &str, wording: Wording, secrets: &Secrets) -> N
 
     let sentences = prose(&text::clip(narration, READ_CHARS_MAX), secrets);
     let mut line = if wording == Wording::Tidy { next_action(&sentences) } else { None };
+    let names_work = line.is_some() || wording == Wording::Verbatim;
     if line.is_none() && fits && sentences.is_empty() {
         return Narrated::Fits(whole);
     }
@@ -65,7 +68,7 @@ pub fn from_narration(narration: &str, wording: Wording, secrets: &Secrets) -> N
     }
     let line = line.map(|line| shorten::fit(&line, HEADLINE_CHARS_MAX, secrets));
     match line {
-        _ if !fits => Narrated::Long { excerpt: line },
+        _ if !fits => Narrated::Long { excerpt: line, names_work },
         Some(line) => Narrated::Fits(line),
         None => Narrated::Nothing,
     }
@@ -267,6 +270,7 @@ mod tests {
             ("Let me read the file.", "Reading the file"),
             ("Looking at part 07.", "Looking at part 07"),
             ("Let me cautiously restart the queue and test", "Restarting the queue and testing"),
+            ("I'll fork it to quickly run the linter", "Forking it to quickly run the linter"),
             ("Now unfreeze the account:", "Unfreezing the account"),
             ("Now the payment handler:", "Working on the payment handler"),
             ("The port is taken. Let me fix that:", "Fixing that: the port is taken"),
@@ -296,7 +300,8 @@ mod tests {
     #[test]
     fn a_long_narration_offers_its_next_action_as_the_excerpt() {
         let narration = "The totals are right, so the fault must be further down. Let me read the PDF renderer next.";
-        assert_eq!(tidy(narration), Narrated::Long { excerpt: Some("Reading the PDF renderer next".into()) });
+        let excerpt = Some("Reading the PDF renderer next".into());
+        assert_eq!(tidy(narration), Narrated::Long { excerpt, names_work: true });
     }
 
     #[test]

@@ -97,7 +97,9 @@ pub fn of_sentence(reading: &Reading, substance: usize) -> Kind {
     let start = reading.skip(0, &[Cue::Joiner]);
     let first_word = reading.word_at(start);
     let is_order = lexicon::is_verb(first_word)
-        && reading.at(reading.next_word(start + first_word.len()), Cue::Determiner).is_some();
+        && reading.at(reading.next_word(start + first_word.len()), Cue::Determiner).is_some()
+        && !is_label(reading, start)
+        && !opens_with(Cue::Warning);
     if opens_with(Cue::NextStep) || is_order {
         return Kind::NextStep;
     }
@@ -108,6 +110,7 @@ pub fn of_sentence(reading: &Reading, substance: usize) -> Kind {
         return Kind::Warning;
     }
     let kinds = [
+        (Cue::Appraisal, Kind::Finding),
         (Cue::Finding, Kind::Finding),
         (Cue::Result, Kind::Result),
         (Cue::Warning, Kind::Warning),
@@ -118,6 +121,12 @@ pub fn of_sentence(reading: &Reading, substance: usize) -> Kind {
         None if words >= STATEMENT_WORDS_MIN || reading.has(Cue::States) && substance > 0 => Kind::Statement,
         None => Kind::Courtesy,
     }
+}
+
+/// Whether the word at an offset is a noun with a letter for its name, as in "Stage A is built".
+fn is_label(reading: &Reading, start: usize) -> bool {
+    let letter = reading.next_word(start + reading.word_at(start).len());
+    reading.word_at(letter).len() == 1 && reading.at(reading.next_word(letter + 1), Cue::States).is_some()
 }
 
 /// Whether a question waits for the person, as against offering more work or being polite.

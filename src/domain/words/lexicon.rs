@@ -32,6 +32,12 @@ pub enum Cue {
     Sequence,
     /// It begins a clause that a line can do without: "so that", "in order to".
     Aside,
+    /// After a comma, it begins such a clause too: "which", "especially".
+    Afterthought,
+    /// A line says the same without it: "actually", "properly".
+    Filler,
+    /// A label that only says where in the reply its sentence stands: "the fix", "part".
+    Signpost,
     /// It ties words together, so a cut line should not end on it: "of", "with".
     Link,
     /// It points at a place, so its sentence is a detail: "line", "before:".
@@ -48,6 +54,8 @@ pub enum Cue {
     Verdict,
     /// It sets a condition or supposes: "if", "would".
     Supposes,
+    /// The clause that it opens cannot stand alone: "when", "since".
+    Condition,
     /// What follows limits what came before: "but", "unless".
     Contrast,
     /// The clause that it opens is the sentence's point: "but", "whereas".
@@ -59,6 +67,10 @@ pub enum Cue {
     Passed,
     Result,
     Finding,
+    /// It judges what the agent was asked to judge: "is wrong", "ready to merge".
+    Appraisal,
+    /// It is about the agent's own tidiness, and not about the work: "uncommitted", "pre-existing".
+    Housekeeping,
     Warning,
     NextStep,
     /// It marks the sentence or the section that sums up: "verdict", "summary".

@@ -205,7 +205,9 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
     let tells_action = opens_with_result(&reading);
     // "Created `plan.md`" is short, but says all there is to say.
     let names_file = tells_action && said.split(' ').any(|word| word.contains(CODE_MARK) && is_file_name(word));
-    let substance = count_words(&said).saturating_sub(past_verbs) + 2 * usize::from(names_file);
+    // So does "The report is wrong", of what the agent was asked to judge.
+    let appraises = reading.has(Cue::Appraisal) && place.role == Role::Paragraph && place.headings <= 1;
+    let substance = count_words(&said).saturating_sub(past_verbs) + 2 * usize::from(names_file || appraises);
     let leads_in = sentence::ends_in_colon(whole) && trimmed == point;
     let own_kind = match kind::of_sentence(&reading, substance) {
         Kind::Statement | Kind::Warning | Kind::NextStep if leads_in && substance < 3 => Kind::LeadIn,
@@ -229,7 +231,8 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
     let names_reply = place.role == Role::Title || place.role == Role::Heading && reading.has(Cue::Document);
     let is_title = names_reply && place.headings == 0;
     let flaws = [
-        (reading.opens_with(Cue::Refers), 9),
+        (reading.opens_with(Cue::Refers) && !appraises, 9),
+        (reading.has(Cue::Housekeeping), 14),
         (place.role == Role::Item && action::has_pronoun_object(&reading), 9),
         (reading.opens_with(Cue::Detail), 18),
         (text.starts_with('(') && text.trim_end_matches('.').ends_with(')'), 12),
@@ -240,12 +243,13 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
         (reading.has(Cue::Courtesy) && substance < 3, 4),
         (leads_in && !tells_action, 3),
         (leads_in && Reading::of(whole).has(Cue::Unfinished), 12),
-        (sentence::is_check(&reading, usize::MAX), 5),
+        (sentence::is_check(&Reading::of(sentence::first_clause(text)), usize::MAX), 12),
         (!text::fits(&bare, JUDGED_CHARS_MAX), 2),
     ];
     let reads_badly: i32 = flaws.iter().filter(|(applies, _)| *applies).map(|(_, cost)| cost).sum();
     let sums_up = place.opens_conclusion || reading.leads_with(Cue::Conclusion);
-    let score = weight + says + standing(place, sums_up, is_title) - reads_badly;
+    let answers = if appraises { 8 } else { 0 };
+    let score = weight + says + answers + standing(place, sums_up, is_title) - reads_badly;
     Scored { text: text.to_owned(), kind, score, substance }
 }
 

@@ -106,6 +106,10 @@ pub fn pauses(sentence: &str) -> Vec<Pause> {
     pauses
 }
 
+pub fn first_clause(sentence: &str) -> &str {
+    pauses(sentence).first().map_or(sentence, |pause| &sentence[..pause.span.start])
+}
+
 /// Whether a text only says that tests or a build passed, with at most this many other words.
 pub fn is_check(reading: &Reading, substance_max: usize) -> bool {
     reading.has(Cue::Checked) && reading.has(Cue::Passed) && count_words(&reading.substance()) <= substance_max
@@ -140,9 +144,10 @@ pub fn without_opening_talk(sentence: &str) -> String {
 pub fn without_closing_checks(sentence: &str) -> &str {
     for pause in pauses(sentence).iter().take(OPENING_CLAUSES_MAX) {
         let point = sentence[..pause.span.start].trim_end();
-        let rest = Reading::of(&sentence[pause.span.end..]);
-        if is_check(&rest, 1)
-            && !rest.has(Cue::Contrast)
+        let rest = &sentence[pause.span.end..];
+        let checks = if pause.is_strong { first_clause(rest) } else { rest };
+        if is_check(&Reading::of(checks), 1)
+            && !Reading::of(rest).has(Cue::Contrast)
             && !Reading::of(point).has(Cue::Checked)
             && count_words(point) > 2
         {

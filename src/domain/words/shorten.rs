@@ -1,14 +1,15 @@
 //! Makes a sentence fit a line, giving up its least parts first.
 
-use super::lexicon::{Cue, Reading};
+use super::kind::opens_with_result;
+use super::lexicon::{self, Cue, Reading};
 use super::markdown::{CODE_MARK, unmark};
-use super::sentence;
+use super::{action, sentence};
 use crate::base::redacted::Redacted;
 use crate::base::secrets::Secrets;
 use crate::base::text;
 
 /// The sentence as a line. One that is too long gives up, in this order, the folders of its paths, its remarks in
-/// brackets and its last clauses, and only then is cut at a word.
+/// brackets, its label, its filler words and its last clauses, and only then is cut between phrases.
 pub fn fit(sentence: &str, chars_max: usize, secrets: &Secrets) -> Redacted {
     let mut sentence = sentence.to_owned();
     if length(&sentence) > chars_max {
@@ -21,6 +22,9 @@ pub fn fit(sentence: &str, chars_max: usize, secrets: &Secrets) -> Redacted {
             sentence = bare;
         }
     }
+    if length(&sentence) > chars_max {
+        sentence = without_fillers(&without_signpost(&sentence));
+    }
     if length(&sentence) > chars_max
         && let Some(line) = keeping_contrast(&sentence, chars_max, secrets)
     {
@@ -32,6 +36,40 @@ pub fn fit(sentence: &str, chars_max: usize, secrets: &Secrets) -> Redacted {
         sentence.truncate(end);
     }
     cut(&secrets.hide(&unmark(&sentence)), chars_max)
+}
+
+/// "Part 2: Moved the retries" reads "Moved the retries".
+fn without_signpost(sentence: &str) -> String {
+    const LABEL_WORDS_MAX: usize = 4;
+    if let Some(pause) = sentence::pauses(sentence).first().filter(|pause| pause.is_strong) {
+        let label = &sentence[..pause.span.start];
+        let reading = Reading::of(label);
+        let is_short = label.split_whitespace().count() <= LABEL_WORDS_MAX;
+        if is_short && reading.opens_with(Cue::Signpost) && !reading.has(Cue::States) {
+            return sentence::capitalised(sentence[pause.span.end..].trim_start());
+        }
+    }
+    sentence.to_owned()
+}
+
+/// "I've properly moved it" reads "Moved it". A word after "not" stays, since "not really" is not "not".
+fn without_fillers(sentence: &str) -> String {
+    let reading = Reading::of(sentence);
+    let verb = reading.skip(0, &[Cue::Speaker, Cue::Filler]);
+    let reports = reading.opens_with(Cue::Speaker) && lexicon::is_past(reading.word_at(verb));
+    let start = if reports { verb } else { 0 };
+    let mut kept = String::with_capacity(sentence.len());
+    let mut offset = start;
+    let mut is_negated = false;
+    for word in sentence[start..].split_inclusive(' ') {
+        let is_filler = reading.at(offset, Cue::Filler).is_some_and(|found| found.span.len() + 1 == word.len());
+        if !is_filler || !word.ends_with(' ') || is_negated {
+            kept.push_str(word);
+        }
+        is_negated |= reading.at(offset, Cue::Contrast).is_some() || reading.word_at(offset).contains(['\'', '’']);
+        offset += word.len();
+    }
+    if sentence.starts_with(char::is_uppercase) { sentence::capitalised(&kept) } else { kept }
 }
 
 /// A line that stops before its "but" says the opposite, so the gap goes in the middle.
@@ -59,13 +97,21 @@ fn keeping_contrast(sentence: &str, chars_max: usize, secrets: &Secrets) -> Opti
     None
 }
 
-/// Cuts at a word, and not after one such as "the" or "of".
+/// Cuts before a word such as "of" or "and" where one is near, so that no phrase is left in half. It never cuts after
+/// such a word.
 pub fn cut(line: &Redacted, chars_max: usize) -> Redacted {
+    /// A longer phrase is worth more in half than not at all.
+    const GIVEN_UP_WORDS_MAX: usize = 2;
     if text::fits(line, chars_max) {
         return line.clone();
     }
     let short = line.cut_at_word(chars_max);
     let mut kept = short.trim_end_matches('…');
+    let word_ends = std::iter::once(kept.len()).chain(kept.rmatch_indices(' ').map(|(at, _)| at));
+    let mut near_ends = word_ends.take(GIVEN_UP_WORDS_MAX + 1).filter(|end| *end > short.len() * 2 / 3);
+    if let Some(end) = near_ends.find(|end| ends_phrase(line, *end)) {
+        kept = line[..end].trim_end_matches([',', ';', ':']);
+    }
     while let Some((before, last)) = kept.rsplit_once(' ')
         && before.len() > short.len() / 2
         && is_link(last)
@@ -73,6 +119,14 @@ pub fn cut(line: &Redacted, chars_max: usize) -> Redacted {
         kept = before.trim_end_matches([',', ';', ':']);
     }
     Redacted::trusted(format!("{kept}…"))
+}
+
+/// Whether a phrase ends at an offset between two words. An article or a verb goes on with the phrase before it.
+fn ends_phrase(line: &str, end: usize) -> bool {
+    let (before, after) = line.split_at(end);
+    let next = after.split_whitespace().next().unwrap_or_default();
+    let reading = Reading::of(next);
+    before.ends_with([',', ';']) || is_link(next) && !reading.has(Cue::Determiner) && !reading.has(Cue::States)
 }
 
 fn is_link(word: &str) -> bool {
@@ -133,6 +187,7 @@ fn last_whole_clause(sentence: &str, chars_max: usize) -> Option<usize> {
     let reading = Reading::of(sentence);
     let mut ends = Vec::new();
     let mut is_in_list = false;
+    let mut clause_start = reading.next_word(0);
     for pause in sentence::pauses(sentence) {
         let next = reading.next_word(pause.span.end);
         // The "and" after earlier commas ends a list, which would look complete without its last part.
@@ -141,11 +196,16 @@ fn last_whole_clause(sentence: &str, chars_max: usize) -> Option<usize> {
         let before = &sentence[..pause.span.end];
         let is_label = sentence::ends_in_colon(before)
             && (length(before) < chars_max * 3 / 5 || Reading::of(before).has(Cue::Unfinished));
-        let ends_clause = pause.is_strong && !is_label;
-        if (ends_clause || starts_clause) && reading.at(next, Cue::Contrast).is_none() {
+        let adds_afterthought =
+            reading.at(next, Cue::Afterthought).is_some() || action::is_participle(reading.word_at(next));
+        let ends_clause = if pause.is_strong { !is_label } else { adds_afterthought && !is_in_list };
+        // "When the cart is empty" still waits for its main clause.
+        let is_condition = reading.at(clause_start, Cue::Condition).is_some();
+        if (ends_clause || starts_clause) && !is_condition && reading.at(next, Cue::Contrast).is_none() {
             ends.push(pause.span.start);
         }
         is_in_list = !pause.is_strong;
+        clause_start = next;
     }
     for aside in reading.found.iter().filter(|found| found.cue == Cue::Aside) {
         // A space inside brackets or quotation marks is glue, so no clause ends there.
@@ -153,6 +213,18 @@ fn last_whole_clause(sentence: &str, chars_max: usize) -> Option<usize> {
             && !before.rsplit(' ').next().is_some_and(is_link)
         {
             ends.push(before.trim_end_matches([',', ';', ':', ' ', '—', '–', '-']).len());
+        }
+    }
+    // In "Moved the retries and added a test", the second verb begins a clause.
+    for joiner in reading.found.iter().filter(|found| found.cue == Cue::Joiner) {
+        let is_link = reading.at(joiner.span.start, Cue::Link).is_some();
+        if is_link
+            && opens_with_result(&reading)
+            && lexicon::is_past(reading.word_at(reading.next_word(joiner.span.end)))
+            && let Some(before) = sentence[..joiner.span.start].strip_suffix(' ')
+            && !before.contains(", ")
+        {
+            ends.push(before.trim_end_matches(',').len());
         }
     }
     ends.into_iter().filter(|end| (chars_max * 2 / 5..=chars_max).contains(&length(&sentence[..*end]))).max()
@@ -171,6 +243,13 @@ mod tests {
             ("Reading the upload handler to understand how it retries", "Reading the upload handler"),
             ("Raised the upload timeout — but only on the staging hosts", "Raised the upload timeout — but only…"),
             ("The importer reads dates and sums from a row, but not its tax", "The importer reads… but not its tax"),
+            ("Part 2: Raised the upload timeout to 30 s", "Raised the upload timeout to 30 s"),
+            ("I've properly raised the upload timeout to 30 s", "Raised the upload timeout to 30 s"),
+            ("Raised the upload timeout, which the proxy shares", "Raised the upload timeout"),
+            ("Raised the upload timeout, matching the proxy's own", "Raised the upload timeout"),
+            ("Raised the upload timeout and added a test of the proxy", "Raised the upload timeout"),
+            ("When the cart is empty, so is the total of the invoice", "When the cart is empty, so is the total…"),
+            ("Raised the upload size limit of the staging proxy", "Raised the upload size limit…"),
             ("Raised the timeout, the retry cap, and the size limit", "Raised the timeout, the retry cap…"),
         ] {
             assert_eq!(fit(sentence, 40, &Secrets::default()).as_str(), line);

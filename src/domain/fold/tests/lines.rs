@@ -1,10 +1,11 @@
 use super::events::*;
 use super::world::World;
-use crate::domain::event::{About, Update};
+use crate::domain::event::{About, Action, Round, Update};
 use crate::domain::fold::Input;
 use crate::domain::job::{Job, JobKind, JobReport, JobResult};
 use crate::domain::turn::outcome::{Failure, OutcomeStatus};
 use crate::domain::verdict::{Reason, Verdict};
+use crate::domain::words::headline::{ToolCall, Wording};
 
 fn with_a_model() -> World {
     let mut world = World::new();
@@ -97,6 +98,20 @@ fn a_repeated_round_does_not_return_to_the_row_or_the_trail() {
     let rounds = [narrate(1, "Reading the log"), narrate(1, "Fixing the parser"), narrate(1, "Reading the log")];
     let world = World::after([start(0)].into_iter().chain(rounds));
     assert_eq!(world.turns["t1"].trail, ["Reading the log", "Fixing the parser"]);
+}
+
+#[test]
+fn a_long_narration_that_names_no_work_gives_way_to_its_tool_call() {
+    let remark = "The totals of the March invoices are right. The fault lies further down, in the layout of the page.";
+    let round = |at, narration: &str| {
+        let call = ToolCall { name: Some("read_file".into()), path: Some("src/pdf.py".into()), description: None };
+        let round = Round { narration: Some(narration.into()), tool_calls: Some(vec![call]), ..Round::default() };
+        act(at, Action::Round(round))
+    };
+    let mut world = World::new();
+    world.policy.lines.wording = Wording::Tidy;
+    world.send([start(0), round(1, remark), round(2, &format!("{remark} Let me fix the margins."))]);
+    assert_eq!(world.turns["t1"].trail, ["Reading pdf.py", "Fixing the margins"]);
 }
 
 #[test]
