@@ -62,18 +62,21 @@ fn shape(pattern: &str, is_credential: fn(&str) -> bool) -> Shape {
     Shape { pattern, is_credential }
 }
 
+/// Nearly every text holds no shape at all, which one pass can tell.
+static ANY_SHAPE: LazyLock<Regex> = LazyLock::new(|| {
+    let patterns: Vec<_> = SHAPES.iter().map(|shape| shape.pattern.as_str()).collect();
+    shape(&patterns.join("|"), |_| true).pattern
+});
+
 /// Where the text holds credentials. The spans may overlap, and are in no order.
 pub fn find(text: &str) -> Vec<Range<usize>> {
     /// No shape is shorter, and most of an event's fields are.
     const BYTES_MIN: usize = 7;
     let mut spans = Vec::new();
-    if text.len() < BYTES_MIN {
+    if text.len() < BYTES_MIN || !ANY_SHAPE.is_match(text) {
         return spans;
     }
     for shape in SHAPES.iter() {
-        if !shape.pattern.is_match(text) {
-            continue;
-        }
         for found in shape.pattern.captures_iter(text) {
             if let Some(value) = found.get(1)
                 && (shape.is_credential)(value.as_str())

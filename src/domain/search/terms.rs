@@ -69,19 +69,27 @@ impl Terms {
 /// and by `couponDiscount`.
 pub fn index_terms(text: &str) -> String {
     let letters = without_accents(head(text, TEXT_CHARS_MAX));
-    let mut terms = Vec::new();
+    // A long text has thousands of terms, so they share one buffer.
+    let mut spelled = String::with_capacity(letters.len());
+    let mut spans = Vec::new();
+    let mut add = |word: &[char]| {
+        let start = spelled.len();
+        push_term(&mut spelled, word);
+        spans.push(start..spelled.len());
+    };
     for word in words(&letters) {
         if is_unspaced(word[0]) {
             for start in 0..word.len() {
-                terms.push(term(&word[start..word.len().min(start + RUN_CHARS)]));
+                add(&word[start..word.len().min(start + RUN_CHARS)]);
             }
             continue;
         }
-        terms.push(term(word));
+        add(word);
         for start in later_parts(word) {
-            terms.push(term(&word[start..]));
+            add(&word[start..]);
         }
     }
+    let mut terms: Vec<&str> = spans.into_iter().map(|span| &spelled[span]).collect();
     terms.sort_unstable();
     terms.dedup();
     terms.join(" ")
@@ -104,6 +112,9 @@ fn words(letters: &[char]) -> impl Iterator<Item = &[char]> {
 
 /// Where the second and later parts of an identifier start: `parse|HTTP|Reply|2`. A hash has no parts.
 fn later_parts(word: &[char]) -> Vec<usize> {
+    if word[1..].iter().all(char::is_ascii_lowercase) && word[0].is_ascii_alphabetic() {
+        return Vec::new();
+    }
     let starts_part = |index: &usize| {
         let (before, letter) = (word[index - 1], word[*index]);
         let ends_acronym = word.get(index + 1).is_some_and(|next| next.is_lowercase());
@@ -115,7 +126,17 @@ fn later_parts(word: &[char]) -> Vec<usize> {
 }
 
 fn term(word: &[char]) -> String {
-    word.iter().flat_map(|letter| folded(*letter)).take(TERM_CHARS_MAX).collect()
+    let mut term = String::new();
+    push_term(&mut term, word);
+    term
+}
+
+fn push_term(text: &mut String, word: &[char]) {
+    if word.iter().all(char::is_ascii) {
+        text.extend(word.iter().take(TERM_CHARS_MAX).map(char::to_ascii_lowercase));
+    } else {
+        text.extend(word.iter().flat_map(|letter| folded(*letter)).take(TERM_CHARS_MAX));
+    }
 }
 
 /// A letter in lower case, without the kind of accent that Unicode does not split off.

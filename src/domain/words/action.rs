@@ -30,25 +30,33 @@ pub fn find(sentence: &str) -> Option<Action> {
     }
     let reading = Reading::of(text);
     let pauses = sentence::pauses(text);
-    let point = sentence::without_opening_talk(text);
     let starts = std::iter::once(0).chain(pauses.iter().map(|pause| pause.span.end));
     let announcements = starts.filter_map(|start| announced(text, &reading, start)).take(ANNOUNCEMENTS_MAX);
-    let stated = announcements
-        .min_by_key(|line| has_pronoun_object(&Reading::of(line)))
-        .or_else(|| unannounced(text))
-        .or_else(|| unannounced(&point))
-        .or_else(|| unannounced(&text[pauses.iter().rfind(|pause| pause.is_strong)?.span.end..]));
+    let unannounced_in = |part: &str| if part == text { None } else { unannounced(part, &Reading::of(part)) };
+    let stated = most_specific(announcements.collect())
+        .or_else(|| unannounced(text, &reading))
+        .or_else(|| unannounced_in(&sentence::without_opening_talk(text)))
+        .or_else(|| unannounced_in(&text[pauses.iter().rfind(|pause| pause.is_strong)?.span.end..]));
     let is_guessed = stated.is_none();
-    let line = stated.or_else(|| object_only(text))?;
+    let line = stated.or_else(|| object_only(text, &reading))?;
 
+    let whole = Reading::of(&line);
     let object = Reading::of(line.split_once(' ').map_or(line.as_str(), |(_, object)| object));
     let substance = count_words(&object.substance());
     // "Reverting" and "Committing" say what is going on whatever their object, where "Fixing" does not.
-    let stands_alone = !Reading::of(&line).opens_with(Cue::Plain);
+    let stands_alone = !whole.opens_with(Cue::Plain);
     let is_vague = substance == 0 && !stands_alone && !object.has(Cue::Checked) && !line.contains(char::is_numeric);
     let has_no_object = !line.contains(' ') && !stands_alone;
-    let leans = has_no_object || has_pronoun_object(&Reading::of(&line));
+    let leans = has_no_object || has_pronoun_object(&whole);
     Some(Action { text: sentence::capitalised(&line), substance, is_vague, leans, is_guessed })
+}
+
+/// The first line whose object is no pronoun, or else the first.
+fn most_specific(mut lines: Vec<String>) -> Option<String> {
+    if lines.len() > 1 {
+        lines.sort_by_cached_key(|line| has_pronoun_object(&Reading::of(line)));
+    }
+    lines.into_iter().next()
 }
 
 /// Whether the verb that opens a text has only a pronoun after it, or after its preposition.
@@ -91,8 +99,7 @@ fn announced(text: &str, reading: &Reading, clause_start: usize) -> Option<Strin
 }
 
 /// An action with no intent before it: "Now update the docs", "Reading the parser".
-fn unannounced(text: &str) -> Option<String> {
-    let reading = Reading::of(text);
+fn unannounced(text: &str, reading: &Reading) -> Option<String> {
     let start = reading.skip(0, &[Cue::Joiner]);
     let has_joiner = start > reading.next_word(0);
     let word = reading.word_at(start);
@@ -100,13 +107,13 @@ fn unannounced(text: &str) -> Option<String> {
     // In "Step A" or "Plan A", the capital makes a label of what would be an article.
     let is_label = text[next.min(text.len())..].starts_with(char::is_uppercase) && reading.word_at(next).len() == 1;
     let has_object = reading.at(next, Cue::Determiner).is_some() && !is_label;
-    let states = states_something(first_clause(&text[start..]));
+    let states = || states_something(first_clause(&text[start..]));
 
     for language in lexicon::languages() {
-        if language.is_verb(word) && (has_object || has_joiner && !states) {
+        if language.is_verb(word) && (has_object || has_joiner && !states()) {
             return Some(with_ongoing_verbs(&text[start..], language));
         }
-        if is_ongoing(word, language) && (has_object || !states) && !leads_to_statement(&text[start..]) {
+        if is_ongoing(word, language) && (has_object || !states()) && !leads_to_statement(&text[start..]) {
             return Some(text[start..].to_owned());
         }
     }
@@ -116,15 +123,14 @@ fn unannounced(text: &str) -> Option<String> {
     let is_order = has_object
         && is_unlisted
         && !looks_ongoing(word, language)
-        && !states
+        && !states()
         && !lexicon::is_past(word)
         && !language.is_adverb(word);
     is_order.then(|| with_ongoing_verbs(&text[start..], language))
 }
 
 /// An action with no verb: "Now the docs".
-fn object_only(text: &str) -> Option<String> {
-    let reading = Reading::of(text);
+fn object_only(text: &str, reading: &Reading) -> Option<String> {
     let template = &reading.at(reading.next_word(0), Cue::Sequence)?.language.ongoing.object_only;
     let start = reading.skip(0, &[Cue::Joiner]);
     let clause = first_clause(&text[start..]);

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::lexicon::{Cue, Reading};
 use super::markdown::{self, Role};
-use super::reply::{self, Kind, Scored};
+use super::reply::{self, Kind, Scored, Wanted};
 use super::{action, kind, reasoning, request, sentence, shorten};
 use crate::base::redacted::Redacted;
 use crate::base::secrets::Secrets;
@@ -20,7 +20,7 @@ const AFTERTHOUGHTS_MAX: usize = 2;
 /// The sentence or list item that best tells what was done or found. A reply of courtesy alone gives none.
 pub fn outcome(reply: &str, request: Option<&str>, secrets: &Secrets) -> Option<Redacted> {
     let request = request.map(request::clean);
-    let sentences = reply::score(reply, request.as_deref(), secrets);
+    let sentences = reply::score(reply, request.as_deref(), Wanted::Contenders, secrets);
     let verdict = sentences.first().filter(|first| is_bare_verdict(first)).map(|first| first.text.clone());
     let gist = sentences.iter().find(|sentence| sentence.score > 0).filter(|first| is_gist(first));
     let gist = gist.map(|gist| gist.text.clone());

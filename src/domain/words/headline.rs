@@ -3,7 +3,8 @@
 use super::action::{self, Action};
 use super::lexicon::{Cue, Reading, count_words};
 use super::locale::Locale;
-use super::markdown::{self, Role};
+use super::markdown::{self, Block, Role};
+use super::reply::Wanted;
 use super::{excerpt, reasoning, reply, sentence, shorten};
 use crate::base::redacted::Redacted;
 use crate::base::secrets::Secrets;
@@ -45,7 +46,8 @@ pub struct ToolCall {
 pub fn from_narration(narration: &str, wording: Wording, secrets: &Secrets) -> Narrated {
     let narration = secrets.redact(narration);
     let narration = reasoning::after_opening_blocks(&narration);
-    let whole = secrets.hide(&markdown::plain(narration));
+    let blocks = markdown::blocks(&text::clip(narration.trim_start(), READ_CHARS_MAX), secrets);
+    let whole = secrets.hide(&markdown::joined(&blocks));
     if whole.is_empty() {
         return Narrated::Nothing;
     }
@@ -54,7 +56,7 @@ pub fn from_narration(narration: &str, wording: Wording, secrets: &Secrets) -> N
         return Narrated::Fits(whole);
     }
 
-    let sentences = prose(&text::clip(narration, READ_CHARS_MAX), secrets);
+    let sentences = prose(&blocks);
     let mut line = if wording == Wording::Tidy { next_action(&sentences) } else { None };
     let names_work = line.is_some() || wording == Wording::Verbatim;
     if line.is_none() && fits && sentences.is_empty() {
@@ -74,8 +76,7 @@ pub fn from_narration(narration: &str, wording: Wording, secrets: &Secrets) -> N
     }
 }
 
-fn prose(narration: &str, secrets: &Secrets) -> Vec<String> {
-    let blocks = markdown::blocks(narration, secrets);
+fn prose(blocks: &[Block]) -> Vec<String> {
     // A list that a paragraph follows holds notes, and the paragraph says what comes of them.
     let ends_in_paragraph = blocks.last().is_some_and(|last| last.role == Role::Paragraph);
     let is_note = |role| ends_in_paragraph && matches!(role, Role::Item | Role::NestedItem);
@@ -94,9 +95,9 @@ fn next_action(sentences: &[String]) -> Option<String> {
         let is_doubtful = action.is_vague || action.is_guessed && index + 2 < sentences.len();
         if action.leans {
             leaning = leaning.or_else(|| with_its_subject(action, &sentences[..index]));
-        } else if !is_doubtful
-            && best.as_ref().is_none_or(|best| best.substance < action.substance.min(SUBSTANCE_ENOUGH))
-        {
+        } else if !is_doubtful && action.substance >= SUBSTANCE_ENOUGH {
+            return Some(action.text);
+        } else if !is_doubtful && best.as_ref().is_none_or(|best| best.substance < action.substance) {
             best = Some(action);
         }
     }
@@ -156,7 +157,7 @@ fn without_talk(sentences: &[String]) -> Option<String> {
 }
 
 fn best_statement(narration: &str, secrets: &Secrets) -> Option<String> {
-    excerpt::best(reply::score(narration, None, secrets)).map(|best| best.text)
+    excerpt::best(reply::score(narration, None, Wanted::Contenders, secrets)).map(|best| best.text)
 }
 
 /// The line for the reason that a gated call gave.
@@ -174,7 +175,7 @@ pub fn from_tool_calls(calls: &[ToolCall], locale: &Locale, secrets: &Secrets) -
 
 /// Descriptions are orders, such as "Run the tests", so a first word that is a verb is taken for one.
 fn from_description(description: &str, secrets: &Secrets) -> Option<Redacted> {
-    let text = prose(text::head(description, READ_CHARS_MAX), secrets).into_iter().next()?;
+    let text = prose(&markdown::blocks(text::head(description, READ_CHARS_MAX), secrets)).into_iter().next()?;
     let line = action::from_order(&text).unwrap_or(text);
     Some(shorten::fit(sentence::without_colon(&line), HEADLINE_CHARS_MAX, secrets))
 }

@@ -160,27 +160,22 @@ struct Phrase {
 
 struct Lexicon {
     languages: Vec<Words>,
-    /// In the order of the matcher's patterns.
-    phrases: Vec<Phrase>,
+    /// For each of the matcher's patterns, the entries that are spelled so.
+    phrases: Vec<Vec<Phrase>>,
     matcher: AhoCorasick,
 }
 
 static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
     let mut languages = Vec::new();
-    let mut phrases = Vec::new();
-    let mut patterns = Vec::new();
+    let mut phrases: BTreeMap<Vec<u8>, Vec<Phrase>> = BTreeMap::new();
     for locale in Locale::all() {
         let words = Option::<Words>::deserialize(locale.words());
         let words = words.unwrap_or_else(|error| panic!("the words of locales/{locale:?}.json are not valid: {error}"));
         let words = words.unwrap_or_default();
         for (cue, lines) in &words.cues {
             for entry in entries(lines) {
-                let pattern = lowercase(entry.trim_matches(['^', '$', '*']));
-                let mut spellings = vec![pattern.replace('\'', "’"), pattern];
-                spellings.dedup();
-                for spelling in spellings {
-                    patterns.push(spelling);
-                    phrases.push(Phrase {
+                for spelling in spellings(entry) {
+                    phrases.entry(spelling).or_default().push(Phrase {
                         cue: *cue,
                         language: languages.len(),
                         at_start: entry.starts_with('^'),
@@ -193,9 +188,37 @@ static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
         }
         languages.push(words);
     }
-    let matcher = AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(patterns);
-    Lexicon { languages, phrases, matcher: matcher.expect("the word lists fit a matcher") }
+    let matcher = AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(phrases.keys());
+    let matcher = matcher.expect("the word lists fit a matcher");
+    Lexicon { languages, phrases: phrases.into_values().collect(), matcher }
 });
+
+/// What the matcher may meet of an entry: either apostrophe, and the middle of a word if the entry allows that.
+fn spellings(entry: &str) -> BTreeSet<Vec<u8>> {
+    let phrase = lowercase(entry.trim_matches(['^', '$', '*']));
+    let mut spellings = BTreeSet::new();
+    for text in [phrase.replace('\'', "’"), phrase] {
+        let mut marked = with_word_starts_marked(&text);
+        spellings.insert(marked.clone());
+        if entry.starts_with('*') {
+            marked[0].make_ascii_lowercase();
+            spellings.insert(marked);
+        }
+    }
+    spellings
+}
+
+/// Gives each word a capital, so that the matcher does not report "a" and "in" inside every other word.
+fn with_word_starts_marked(lower: &str) -> Vec<u8> {
+    let mut marked = lower.as_bytes().to_vec();
+    for (byte, before) in marked.iter_mut().skip(1).zip(lower.bytes()) {
+        *byte = if before.is_ascii_lowercase() { *byte } else { byte.to_ascii_uppercase() };
+    }
+    if let Some(first) = marked.first_mut() {
+        first.make_ascii_uppercase();
+    }
+    marked
+}
 
 fn entries(lines: &[String]) -> impl Iterator<Item = &str> {
     lines.iter().flat_map(|line| line.split(',')).map(str::trim).filter(|entry| !entry.is_empty())
@@ -251,20 +274,23 @@ impl Reading {
         let lower = lowercase(text);
         let start = lower.find(|c: char| c.is_alphanumeric() || c == CODE_MARK).unwrap_or(0);
         let end = lower.trim_end_matches(|c: char| !c.is_alphanumeric()).len();
-        let mut found = Vec::new();
-        for hit in LEXICON.matcher.find_overlapping_iter(&lower) {
-            let phrase = &LEXICON.phrases[hit.pattern()];
+        let lexicon = &*LEXICON;
+        let mut found = Vec::with_capacity(lower.len() / 4);
+        for hit in lexicon.matcher.find_overlapping_iter(&with_word_starts_marked(&lower)) {
             let text = &lower[hit.range()];
-            let is_placed = (!phrase.at_start || hit.start() <= start) && (!phrase.at_end || hit.end() >= end);
-            if is_placed
-                && (phrase.open_left || is_edge(text.chars().next(), lower[..hit.start()].chars().rev()))
-                && (phrase.open_right || is_edge(text.chars().next_back(), lower[hit.end()..].chars()))
-            {
-                let mut span = hit.range();
-                if phrase.open_right {
-                    span.end = lower.len() - lower[span.end..].trim_start_matches(is_spaced_letter).len();
+            let ends_word = is_edge(text.chars().next_back(), lower[hit.end()..].chars());
+            for phrase in &lexicon.phrases[hit.pattern()] {
+                if (phrase.open_right || ends_word)
+                    && (!phrase.at_start || hit.start() <= start)
+                    && (!phrase.at_end || hit.end() >= end)
+                    && (phrase.open_left || is_edge(text.chars().next(), lower[..hit.start()].chars().rev()))
+                {
+                    let mut span = hit.range();
+                    if phrase.open_right {
+                        span.end = lower.len() - lower[span.end..].trim_start_matches(is_spaced_letter).len();
+                    }
+                    found.push(Found { cue: phrase.cue, span, language: &lexicon.languages[phrase.language] });
                 }
-                found.push(Found { cue: phrase.cue, span, language: &LEXICON.languages[phrase.language] });
             }
         }
         Self { lower, found }
@@ -329,7 +355,7 @@ impl Reading {
 
 /// Counts words that have a letter. In a script without spaces, two characters count as a word.
 pub fn count_words(text: &str) -> usize {
-    let unspaced = text.chars().filter(|c| is_unspaced(*c)).count();
+    let unspaced = if text.is_ascii() { 0 } else { text.chars().filter(|c| is_unspaced(*c)).count() };
     let spaced = text.split_whitespace().filter(|word| word.contains(is_spaced_letter)).count();
     spaced + unspaced / 2
 }
@@ -370,6 +396,7 @@ mod tests {
         assert!(Reading::of("YOU’RE WELCOME!").has(Cue::Courtesy));
         assert!(Reading::of("Nagyon KÖSZÖNÖM").has(Cue::Courtesy));
         assert!(Reading::of("非常感谢你").has(Cue::Courtesy));
+        assert!(Reading::of("Kijavítottam").has(Cue::Result));
         assert!(!Reading::of("thanksgiving in thanks.html").has(Cue::Courtesy));
     }
 

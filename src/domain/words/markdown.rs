@@ -33,8 +33,12 @@ pub(super) struct Block {
 
 /// The start of a text as one line, with its Markdown stripped. That can join a secret together, so hide it again.
 pub fn plain(markdown: &str) -> String {
-    let blocks = parse(text::head(markdown.trim_start(), READ_CHARS_MAX));
-    let texts: Vec<_> = blocks.into_iter().map(|block| block.text).collect();
+    joined(&parse(text::head(markdown.trim_start(), READ_CHARS_MAX)))
+}
+
+/// The blocks as one line. That can join a secret together, so hide it again.
+pub(super) fn joined(blocks: &[Block]) -> String {
+    let texts: Vec<_> = blocks.iter().map(|block| block.text.as_str()).collect();
     unmark(&texts.join(" "))
 }
 

@@ -21,6 +21,8 @@ const SENTENCES_MAX: usize = 300;
 const JUDGED_CHARS_MAX: usize = 130;
 /// A lead-in with its list reads a little worse than an item that can stand alone.
 const COMPLETED_COST: i32 = 4;
+/// "The report is wrong" answers a request to judge the report.
+const APPRAISAL_WORTH: i32 = 8;
 const FULL_STOPS: [char; 5] = ['.', '!', '。', '！', ':'];
 
 /// One sentence or list item, in plain text and not yet cut.
@@ -39,6 +41,14 @@ pub(super) struct Scored {
     pub score: i32,
     /// How many of its words are in no list.
     pub substance: usize,
+}
+
+/// Which of a reply's sentences are scored.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Wanted {
+    All,
+    /// Those that stand too late to beat an earlier one are left out, which spares most of the work.
+    Contenders,
 }
 
 /// Where a sentence stands in its reply.
@@ -63,16 +73,17 @@ struct Place {
 pub fn sentences(reply: &str, request: Option<&str>, secrets: &Secrets) -> Vec<Sentence> {
     let shown =
         |scored: Scored| Sentence { text: secrets.hide(&unmark(&scored.text)), kind: scored.kind, score: scored.score };
-    score(reply, request, secrets).into_iter().map(shown).collect()
+    score(reply, request, Wanted::All, secrets).into_iter().map(shown).collect()
 }
 
-pub(super) fn score(reply: &str, request: Option<&str>, secrets: &Secrets) -> Vec<Scored> {
+pub(super) fn score(reply: &str, request: Option<&str>, wanted: Wanted, secrets: &Secrets) -> Vec<Scored> {
     let reply = secrets.redact(reply);
     let reply = both_ends(reasoning::after_opening_blocks(&reply));
     let request = Reading::of(text::head(request.unwrap_or_default(), REQUEST_CHARS_MAX)).substance();
     let asked: Vec<_> = topics(&request).collect();
 
     let mut scored = Vec::new();
+    let mut best_score = i32::MIN;
     let mut place = Place::default();
     let blocks = markdown::blocks(&reply, secrets);
     for (index, block) in blocks.iter().enumerate() {
@@ -89,39 +100,67 @@ pub(super) fn score(reply: &str, request: Option<&str>, secrets: &Secrets) -> Ve
             if scored.len() == SENTENCES_MAX {
                 return scored;
             }
+            if wanted == Wanted::Contenders && !could_beat(best_score, &text, &place) {
+                place.pass(&text, None);
+                continue;
+            }
             let mut sentence = judge(&text, &place, &asked);
             let after = &blocks[index + 1..];
             if let Some(completed) = with_its_list(&text, after).or_else(|| with_its_sections(&text, &place, after)) {
                 sentence = judge(&completed, &place, &asked);
                 sentence.score -= COMPLETED_COST;
             }
-            let is_heading = matches!(block.role, Role::Title | Role::Heading);
-            if !is_heading && sentence.score > 0 && sentence.substance > 1 {
-                place.rank += 1;
-                place.opens_conclusion = false;
-            }
-            if is_heading || block.role == Role::Paragraph && sentence::ends_in_colon(&text) {
-                let heading = Reading::of(&text);
-                place.section = kind::of_section(&heading);
-                // "Summary" sums up the reply, where "Coverage summary" sums up a part of it.
-                let names_a_part = is_heading && count_words(&heading.substance()) > 0;
-                place.opens_conclusion = heading.has(Cue::Conclusion) && !names_a_part;
-                place.continues_lead_in = !is_heading && heading.has(Cue::Unfinished);
-                place.headings += usize::from(is_heading);
-                if place.opens_conclusion {
-                    place.rank = place.rank.min(1);
-                    place.headings = 0;
-                }
-            }
-            // What follows "Found it." is the finding, however short it is.
-            place.follows_discovery =
-                sentence.substance == 0 && sentence.kind == Kind::Courtesy && Reading::of(&text).has(Cue::Finding);
+            place.pass(&text, Some(&sentence));
             if block.role != Role::Heading || sentence.substance > 1 {
+                best_score = best_score.max(sentence.score);
                 scored.push(sentence);
             }
         }
     }
     scored
+}
+
+impl Place {
+    /// Moves on past a sentence. One that was not judged is taken to have said something.
+    fn pass(&mut self, text: &str, judged: Option<&Scored>) {
+        let is_heading = matches!(self.role, Role::Title | Role::Heading);
+        if !is_heading && judged.is_none_or(|sentence| sentence.score > 0 && sentence.substance > 1) {
+            self.rank += 1;
+            self.opens_conclusion = false;
+        }
+        if is_heading || self.role == Role::Paragraph && sentence::ends_in_colon(text) {
+            let heading = Reading::of(text);
+            self.section = kind::of_section(&heading);
+            // "Summary" sums up the reply, where "Coverage summary" sums up a part of it.
+            let names_a_part = is_heading && count_words(&heading.substance()) > 0;
+            self.opens_conclusion = heading.has(Cue::Conclusion) && !names_a_part;
+            self.continues_lead_in = !is_heading && heading.has(Cue::Unfinished);
+            self.headings += usize::from(is_heading);
+            if self.opens_conclusion {
+                self.rank = self.rank.min(1);
+                self.headings = 0;
+            }
+        }
+        // What follows "Found it." is the finding, however short it is.
+        let says_nothing = judged.is_some_and(|sentence| sentence.substance == 0 && sentence.kind == Kind::Courtesy);
+        self.follows_discovery = says_nothing && Reading::of(text).has(Cue::Finding);
+    }
+
+    /// A judgement answers the request only where the reply has not gone into detail yet.
+    fn takes_appraisal(&self) -> bool {
+        self.role == Role::Paragraph && self.headings <= 1
+    }
+}
+
+/// Whether the best sentence that could stand in this place would score higher.
+fn could_beat(best_score: i32, text: &str, place: &Place) -> bool {
+    /// "In short," and its like open a sentence.
+    const OPENING_CHARS: usize = 40;
+    let answers = if place.takes_appraisal() { APPRAISAL_WORTH } else { 0 };
+    let at_most = Kind::Result.weight() + says(usize::MAX, usize::MAX) + answers;
+    let may_be_title = matches!(place.role, Role::Title | Role::Heading) && place.headings == 0;
+    let beats = |sums_up| at_most + standing(place, sums_up, may_be_title) > best_score;
+    beats(place.opens_conclusion) || beats(true) && Reading::of(text::head(text, OPENING_CHARS)).has(Cue::Conclusion)
 }
 
 /// A lead-in such as "Updated:" or "The page now includes:", finished with the first items of its list.
@@ -206,7 +245,7 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
     // "Created `plan.md`" is short, but says all there is to say.
     let names_file = tells_action && said.split(' ').any(|word| word.contains(CODE_MARK) && is_file_name(word));
     // So does "The report is wrong", of what the agent was asked to judge.
-    let appraises = reading.has(Cue::Appraisal) && place.role == Role::Paragraph && place.headings <= 1;
+    let appraises = reading.has(Cue::Appraisal) && place.takes_appraisal();
     let substance = count_words(&said).saturating_sub(past_verbs) + 2 * usize::from(names_file || appraises);
     let leads_in = sentence::ends_in_colon(whole) && trimmed == point;
     let own_kind = match kind::of_sentence(&reading, substance) {
@@ -215,7 +254,6 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
         // A path alone answers "Where is it?".
         Kind::Courtesy if text.starts_with(CODE_MARK) && is_file_name(text) && !leads_in => Kind::Statement,
         Kind::Statement | Kind::Courtesy if place.follows_discovery && substance >= 2 => Kind::Finding,
-
         kind => kind,
     };
     let is_listed_step = place.section == Some(Kind::NextStep) && matches!(place.role, Role::Item | Role::NestedItem);
@@ -225,7 +263,6 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
     let weight = kind.weight().min((kind.weight() + own_kind.weight()) / 2);
 
     let shared_topics = topics(&said).filter(|topic| asked.contains(topic)).count();
-    let says = [-14, -6, 3, 7, 9, 10][substance.min(5)] + 4 * shared_topics.min(2) as i32;
     let is_fragment =
         !tells_action && !reading.has(Cue::States) && !reading.has(Cue::Result) && !whole.ends_with(FULL_STOPS);
     let names_reply = place.role == Role::Title || place.role == Role::Heading && reading.has(Cue::Document);
@@ -243,14 +280,19 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
         (reading.has(Cue::Courtesy) && substance < 3, 4),
         (leads_in && !tells_action, 3),
         (leads_in && Reading::of(whole).has(Cue::Unfinished), 12),
-        (sentence::is_check(&Reading::of(sentence::first_clause(text)), usize::MAX), 12),
+        (reading.has(Cue::Passed) && sentence::is_check(&Reading::of(sentence::first_clause(text)), usize::MAX), 12),
         (!text::fits(&bare, JUDGED_CHARS_MAX), 2),
     ];
     let reads_badly: i32 = flaws.iter().filter(|(applies, _)| *applies).map(|(_, cost)| cost).sum();
     let sums_up = place.opens_conclusion || reading.leads_with(Cue::Conclusion);
-    let answers = if appraises { 8 } else { 0 };
-    let score = weight + says + answers + standing(place, sums_up, is_title) - reads_badly;
+    let answers = if appraises { APPRAISAL_WORTH } else { 0 };
+    let score = weight + says(substance, shared_topics) + answers + standing(place, sums_up, is_title) - reads_badly;
     Scored { text: text.to_owned(), kind, score, substance }
+}
+
+/// What a sentence's own words are worth, and those that it shares with the request.
+fn says(substance: usize, shared_topics: usize) -> i32 {
+    [-14, -6, 3, 7, 9, 10][substance.min(5)] + 4 * shared_topics.min(2) as i32
 }
 
 /// What a sentence's place is worth. A reply tells its result first or sums it up, and the rest is detail.
@@ -290,6 +332,18 @@ mod tests {
         let kinds: Vec<_> = sentences(reply, None, &Secrets::default()).iter().map(|sentence| sentence.kind).collect();
         use Kind::*;
         assert_eq!(kinds, [Courtesy, LeadIn, Finding, Result, Check, Warning, NextStep, Offer, Question]);
+    }
+
+    #[test]
+    fn a_sentence_that_stands_too_late_to_win_is_not_scored_unless_it_sums_up() {
+        let items = "- Renamed the shipping module\n".repeat(9);
+        let reply =
+            format!("Moved the invoice exporter into its own billing package.\n\n{items}\nIn short, it is tidy.");
+        let scored = |wanted| score(&reply, None, wanted, &Secrets::default());
+        assert_eq!(scored(Wanted::All).len(), 11);
+        let contenders = scored(Wanted::Contenders);
+        assert!(contenders.len() < 5);
+        assert!(contenders.last().unwrap().text.ends_with("is tidy."));
     }
 
     #[test]

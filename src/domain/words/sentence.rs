@@ -159,8 +159,10 @@ pub fn without_closing_checks(sentence: &str) -> &str {
 
 /// "Here is a rollback plan for the shop" reads "A rollback plan for the shop", if it names what it hands over.
 pub fn without_presenting(sentence: &str) -> String {
+    const OPENING_CHARS: usize = 24;
+    let start = Reading::of(text::head(sentence, OPENING_CHARS));
+    let Some(opening) = start.at(0, Cue::Presents) else { return sentence.to_owned() };
     let reading = Reading::of(sentence);
-    let Some(opening) = reading.at(0, Cue::Presents) else { return sentence.to_owned() };
     let presented = sentence[opening.span.end..].trim_start();
     let names_it = count_words(&reading.substance()) >= 2 && !Reading::of(presented).opens_with(Cue::Detail);
     if names_it { capitalised(presented) } else { sentence.to_owned() }

@@ -11,10 +11,10 @@ use crate::base::text;
 /// The sentence as a line. One that is too long gives up, in this order, the folders of its paths, its remarks in
 /// brackets, its label, its filler words and its last clauses, and only then is cut between phrases.
 pub fn fit(sentence: &str, chars_max: usize, secrets: &Secrets) -> Redacted {
-    let mut sentence = sentence.to_owned();
-    if length(&sentence) > chars_max {
-        sentence = without_folders(&sentence);
+    if length(sentence) <= chars_max {
+        return cut(&secrets.hide(&unmark(sentence)), chars_max);
     }
+    let mut sentence = without_folders(sentence);
     if length(&sentence) > chars_max {
         // Where little else is left, the remarks were the point.
         let bare = without_remarks(&sentence);
