@@ -9,6 +9,7 @@ mod rendered;
 mod reply;
 mod router;
 mod routes;
+mod shared_pages;
 mod spec;
 mod state;
 mod stream;

@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::budget::Budget;
 use super::rendered::RenderedRows;
+use super::shared_pages::SharedPages;
 use super::stream::Hub;
 use super::tokens::Keys;
 use crate::domain::words::locale::Locale;
@@ -36,6 +37,7 @@ pub struct Api {
     pub keys: Keys,
     pub hub: Arc<Hub>,
     pub rendered_rows: RenderedRows,
+    pub shared_pages: SharedPages,
     pub body_bytes: Budget,
     pub reply_bytes: Budget,
     pub stream_places: Budget,
@@ -55,6 +57,7 @@ impl Api {
             keys: Keys::new(&settings.auth)?,
             hub: Hub::start(&services, stopping.clone()),
             rendered_rows: RenderedRows::default(),
+            shared_pages: SharedPages::default(),
             body_bytes: Budget::new(body_bytes, BODY_BYTES_MAX),
             reply_bytes: Budget::new(REPLY_BYTES_IN_FLIGHT, 1),
             stream_places: Budget::new(stream_places, 1).with_viewer_share(VIEWER_STREAMS_MAX),

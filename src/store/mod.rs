@@ -11,7 +11,7 @@ pub use commit::{Cache, Draft, Lacking, OpenConversation, Transaction};
 #[cfg(test)]
 pub use db::testing;
 pub use db::{Access, Dialect, Error, Head, History, Result, Store, describe};
-pub use list::{ListFilter, ListPosition, ListedRow, ProjectRange, UnreadFilter};
+pub use list::{ListFilter, ListPage, ListPosition, ListedRow, ProjectRange, UnreadFilter};
 pub use tables::changes::{Change, ChangeFilter, Versioned};
 pub use tables::message_reads::{MessagePosition, MessageSpan, StoredMessage};
 pub use tables::owned::Holder;

@@ -7,6 +7,7 @@ use axum::response::Response;
 use super::messages::{MESSAGE_BYTES_MAX, message_page};
 use crate::api::extract::{Permit, Query, need};
 use crate::api::reply::Result;
+use crate::api::shared_pages::WantedPage;
 use crate::api::state::{Api, State};
 use crate::api::stream::Cursor;
 use crate::base::id::ConversationId;
@@ -44,7 +45,8 @@ pub async fn list_conversations(permit: Permit<need::Read>, api: State, query: Q
     let store = &api.services.store;
     // It is taken before the rows, so that the stream repeats a change rather than misses it.
     let stream_cursor = Cursor::from(store.head().await?).to_string();
-    let listed = store.list(&filter, permit.reach(), after.as_ref(), query.paging.limit()?).await?;
+    let wanted = WantedPage { filter, reach: permit.reach().clone(), after, limit: query.paging.limit()? };
+    let listed = api.shared_pages.get(store, &wanted).await?;
     let next_cursor = listed.next.as_ref().map(page::cursor);
     let mut page = RowPage { items: Vec::new(), next_cursor, stream_cursor, warnings: query.warnings.clone() };
 
@@ -53,12 +55,12 @@ pub async fn list_conversations(permit: Permit<need::Read>, api: State, query: Q
     let message_bytes: usize = spans.values().map(|span| span.bytes).sum();
     let room = api.reply_room(&permit.grant, row_bytes + message_bytes).await?;
     let context = query.context();
-    if filter.terms.is_none() && spans.is_empty() {
+    if wanted.filter.terms.is_none() && spans.is_empty() {
         return Ok(room.write_json(|body| write_plain_page(body, &api, &page, &listed.rows, context)));
     }
 
     let rows: Vec<_> = listed.rows.iter().filter_map(ListedRow::parse).collect();
-    let mut matches = match &filter.terms {
+    let mut matches = match &wanted.filter.terms {
         Some(terms) => store.matches(&rows, terms, &api.services.vault.current()).await?,
         None => Default::default(),
     };

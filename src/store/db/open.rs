@@ -40,6 +40,7 @@ impl Store {
             first_epoch: String::new(),
             version: 0.into(),
             issued: 0.into(),
+            commit_count: 0.into(),
             purging: Default::default(),
         };
         if access == Access::Serve {

@@ -1,6 +1,6 @@
 //! An open database, and which of its connections serves what.
 
-use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::atomic::{AtomicI64, AtomicU64, Ordering};
 
 use super::connection::Connection;
 use super::dialect::Dialect;
@@ -16,6 +16,7 @@ pub struct Store {
     pub(in crate::store) version: AtomicI64,
     /// On SQLite, the latest version given out. Those of a commit that fails are never used again.
     pub(in crate::store) issued: AtomicI64,
+    pub(super) commit_count: AtomicU64,
     /// Held while deleted words are merged out of the search index.
     pub(in crate::store) purging: tokio::sync::Mutex<()>,
 }
@@ -54,11 +55,18 @@ impl Store {
     /// `version` is the highest that the transaction gave out.
     pub(in crate::store) async fn commit(&self, mut connection: Connection, version: Option<i64>) -> Result<()> {
         connection.commit().await?;
+        // The count goes first, so that whoever sees the new version cannot be given a page from before it.
+        self.commit_count.fetch_add(1, Ordering::Release);
         self.version.fetch_max(version.unwrap_or(0), Ordering::Release);
         if let Some(wal) = &self.pools.wal {
             wal.keep_bounded(&mut connection).await;
         }
         Ok(())
+    }
+
+    /// How many commits have ended, unless other processes write too. While it stays, so does every row.
+    pub fn commit_count(&self) -> Option<u64> {
+        if self.dialect.has_replicas() { None } else { Some(self.commit_count.load(Ordering::Acquire)) }
     }
 
     /// Empties SQLite's log, which still holds earlier states of pages. Returns false if a reader was in the way.

@@ -9,7 +9,7 @@ use crate::domain::search::Terms;
 use crate::domain::state::State;
 
 /// A row must pass every filter. `None`, or an empty list, lets every row pass.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ListFilter {
     pub owner: Owner,
     pub task_id: Option<TaskId>,
@@ -32,7 +32,7 @@ pub struct ListFilter {
     pub by_attention: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct UnreadFilter {
     pub reader: UserId,
     pub is_unread: bool,

@@ -10,4 +10,5 @@ mod tests;
 
 pub use filter::{ListFilter, ListPosition, UnreadFilter};
 pub use listed::ListedRow;
+pub use page::ListPage;
 pub use projects::ProjectRange;
