@@ -180,6 +180,16 @@ mod tests {
     }
 
     #[test]
+    fn a_review_shows_the_gravest_fault_that_it_flags() {
+        let items = "- ✅ Clear names for the tax tables\n- ⚠️ Minor: the import order differs between modules\n\
+            - (3) ⚠️ Line 40: the refund lock is never released on timeout\n";
+        let wanted = "Review: The refund lock is never released on timeout";
+        assert_eq!(line(&format!("# Code review of the refund branch\n\n{items}")).as_deref(), Some(wanted));
+        let wanted = "Moved the refund rules into billing.";
+        assert_eq!(line(&format!("{wanted}\n\n{items}")).as_deref(), Some(wanted));
+    }
+
+    #[test]
     fn a_short_result_stays_in_front_of_its_detail() {
         let reply = "Migration complete. Moved the orders table onto the new cluster.";
         assert_eq!(line(reply).as_deref(), Some(reply));

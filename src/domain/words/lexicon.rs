@@ -71,6 +71,10 @@ pub enum Cue {
     Appraisal,
     /// It is about the agent's own tidiness, and not about the work: "uncommitted", "pre-existing".
     Housekeeping,
+    /// Among the faults that a report flags, it marks a grave one: "critical", "race".
+    Grave,
+    /// It marks a slight one: "nit", "cosmetic".
+    Slight,
     Warning,
     NextStep,
     /// It marks the sentence or the section that sums up: "verdict", "summary".
@@ -338,7 +342,7 @@ impl Reading {
 
     /// The text with every listed phrase blanked. What is left tells this work from any other.
     pub fn substance(&self) -> String {
-        self.without(|_| true)
+        self.without(|cue| !matches!(cue, Cue::Grave | Cue::Slight))
     }
 
     /// The text with the phrases of some kinds blanked.

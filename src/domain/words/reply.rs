@@ -23,6 +23,9 @@ const JUDGED_CHARS_MAX: usize = 130;
 const COMPLETED_COST: i32 = 4;
 /// "The report is wrong" answers a request to judge the report.
 const APPRAISAL_WORTH: i32 = 8;
+/// A fault that a report flags is what it found, wherever it stands. Only a judgement of the whole is worth more.
+const FAULT_WORTH: i32 = 5;
+const FAULT_MARKS: [char; 5] = ['⚠', '❌', '🔴', '🚨', '🐛'];
 const FULL_STOPS: [char; 5] = ['.', '!', '。', '！', ':'];
 
 /// One sentence or list item, in plain text and not yet cut.
@@ -67,6 +70,8 @@ struct Place {
     follows_discovery: bool,
     /// How many headings stand before it.
     headings: usize,
+    /// What a heading above calls the reply, such as "Review".
+    report: Option<String>,
 }
 
 /// The sentences of a reply, in their order. Headings that only name a section are left out.
@@ -100,6 +105,12 @@ pub(super) fn score(reply: &str, request: Option<&str>, wanted: Wanted, secrets:
             if scored.len() == SENTENCES_MAX {
                 return scored;
             }
+            if let Some(fault) = place.report_that_flags(&text).and_then(|report| judge_fault(&text, report, &asked)) {
+                place.pass(&text, Some(&fault));
+                best_score = best_score.max(fault.score);
+                scored.push(fault);
+                continue;
+            }
             if wanted == Wanted::Contenders && !could_beat(best_score, &text, &place) {
                 place.pass(&text, None);
                 continue;
@@ -131,6 +142,10 @@ impl Place {
         if is_heading || self.role == Role::Paragraph && sentence::ends_in_colon(text) {
             let heading = Reading::of(text);
             self.section = kind::of_section(&heading);
+            if is_heading && self.report.is_none() {
+                let name = heading.found.iter().find(|found| found.cue == Cue::Document);
+                self.report = name.map(|name| sentence::capitalised(&text[name.span.clone()]));
+            }
             // "Summary" sums up the reply, where "Coverage summary" sums up a part of it.
             let names_a_part = is_heading && count_words(&heading.substance()) > 0;
             self.opens_conclusion = heading.has(Cue::Conclusion) && !names_a_part;
@@ -144,6 +159,13 @@ impl Place {
         // What follows "Found it." is the finding, however short it is.
         let says_nothing = judged.is_some_and(|sentence| sentence.substance == 0 && sentence.kind == Kind::Courtesy);
         self.follows_discovery = says_nothing && Reading::of(text).has(Cue::Finding);
+    }
+
+    /// The name of the report in which this sentence is marked as a fault, if it is.
+    fn report_that_flags(&self, text: &str) -> Option<&str> {
+        /// A number may stand before the mark.
+        const OPENING_CHARS: usize = 8;
+        self.report.as_deref().filter(|_| text::head(text, OPENING_CHARS).contains(FAULT_MARKS))
     }
 
     /// A judgement answers the request only where the reply has not gone into detail yet.
@@ -288,6 +310,27 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
     let answers = if appraises { APPRAISAL_WORTH } else { 0 };
     let score = weight + says(substance, shared_topics) + answers + standing(place, sums_up, is_title) - reads_badly;
     Scored { text: text.to_owned(), kind, score, substance }
+}
+
+/// "⚠️ Line 9: the lock is never released" in a review reads "Review: The lock is never released".
+fn judge_fault(whole: &str, report: &str, asked: &[&str]) -> Option<Scored> {
+    let point = shorten::without_signpost(&sentence::without_opening_talk(whole));
+    let text = sentence::without_colon(&point);
+    let reading = Reading::of(text::head(text, JUDGED_CHARS_MAX));
+    let said = reading.substance();
+    let substance = count_words(&said);
+    if substance < 3 {
+        return None;
+    }
+    let gravity = match (Reading::of(whole).has(Cue::Slight), reading.has(Cue::Grave)) {
+        (true, _) => -6,
+        (false, true) => 4,
+        (false, false) => 0,
+    };
+    let leans = if reading.opens_with(Cue::Refers) { 9 } else { 0 };
+    let shared_topics = topics(&said).filter(|topic| asked.contains(topic)).count();
+    let score = Kind::Finding.weight() + says(substance, shared_topics.min(1)) + FAULT_WORTH + gravity - leans;
+    Some(Scored { text: format!("{report}: {text}"), kind: Kind::Finding, score, substance })
 }
 
 /// What a sentence's own words are worth, and those that it shares with the request.

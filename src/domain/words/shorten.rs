@@ -18,7 +18,7 @@ pub fn fit(sentence: &str, chars_max: usize, secrets: &Secrets) -> Redacted {
     if length(&sentence) > chars_max {
         // Where little else is left, the remarks were the point.
         let bare = without_remarks(&sentence);
-        if length(&bare) >= chars_max / 4 {
+        if length(&bare) >= chars_max / 3 {
             sentence = bare;
         }
     }
@@ -39,7 +39,7 @@ pub fn fit(sentence: &str, chars_max: usize, secrets: &Secrets) -> Redacted {
 }
 
 /// "Part 2: Moved the retries" reads "Moved the retries".
-fn without_signpost(sentence: &str) -> String {
+pub fn without_signpost(sentence: &str) -> String {
     const LABEL_WORDS_MAX: usize = 4;
     if let Some(pause) = sentence::pauses(sentence).first().filter(|pause| pause.is_strong) {
         let label = &sentence[..pause.span.start];
