@@ -13,7 +13,8 @@ use super::request::{Answer, Batch, Request, WriteError};
 use crate::store::{Cache, Error};
 
 /// A batch takes no further request once it holds this many operations, which bounds memory and the others' wait.
-const BATCH_OPERATIONS_MAX: usize = 8000;
+/// A batch that took the whole queue would also leave nothing to fold during its commit.
+const BATCH_OPERATIONS_MAX: usize = 1600;
 /// Likewise for body bytes, which also bounds what one commit adds to SQLite's log.
 const BATCH_BYTES_MAX: usize = 8 << 20;
 const CONFLICT_RETRIES_MAX: u32 = 5;

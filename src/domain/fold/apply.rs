@@ -63,7 +63,7 @@ impl Workspace {
 
     /// The owner after a claim, which fills only what nothing has set.
     pub(super) fn claimed_owner(&self, claim: &Owner) -> Owner {
-        let Some(Conversation { row, ledger, .. }) = &self.after else { return claim.clone() };
+        let Some(Conversation { row, ledger, .. }) = self.after.as_deref() else { return claim.clone() };
         let mut owner = row.owner.clone();
         if owner.project_id.is_none() && ledger.dates.project_id.is_none() {
             owner.project_id.clone_from(&claim.project_id);
@@ -80,7 +80,7 @@ impl Workspace {
         conversation.row.updated_at = at;
         conversation.ledger.format = FORMAT;
         conversation.ledger.created_at = context.now;
-        self.after = Some(conversation);
+        self.after = Some(Box::new(conversation));
     }
 
     /// The date of an input that names none. It is never before the conversation's latest, whatever the clock does.
@@ -153,7 +153,7 @@ impl Workspace {
             Some(translation) => translation,
             None => {
                 self.check_reach(&self.claimed_owner(payload.claim()), context)?;
-                let translation = payload.translate(self.after.as_ref(), context.now);
+                let translation = payload.translate(self.after.as_deref(), context.now);
                 OpenTranslation { events: translation.events.into(), remembered: translation.remembered }
             }
         };

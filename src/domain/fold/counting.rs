@@ -72,9 +72,9 @@ impl Workspace {
         let mut turns = std::mem::take(&mut self.turns);
         for draft in turns.values_mut() {
             let share = Share::of(&draft.turn);
-            let share_before = draft.before.as_ref().map(Share::of);
+            let share_before = draft.before.as_deref().map(Share::of);
             let ownership_before = draft.before.as_ref().map(|before| before.ownership);
-            if draft.before.is_some() || draft.turn != Turn::new(&draft.turn.id) {
+            if draft.before.is_some() || *draft.turn != Turn::new(&draft.turn.id) {
                 draft.turn.ownership = ownership;
             }
             if share_before.as_ref() == Some(&share) && ownership_before == Some(ownership) {
@@ -102,8 +102,8 @@ impl Workspace {
 
     /// Moves the row's whole total, and the counts of rows, from what was stored to what is there now.
     pub(super) fn count_row(&mut self) {
-        let before = self.before.as_ref();
-        let after = self.after.as_ref();
+        let before = self.before.as_deref();
+        let after = self.after.as_deref();
         let stays = before.zip(after).is_some_and(|(before, after)| before.row.owner == after.row.owner);
         let stays = stays && !self.was_retired;
         let timing = |conversation: &Conversation| conversation.row.totals.clone();
@@ -141,7 +141,7 @@ impl Workspace {
 
     /// The owner that a stored turn of this ownership is counted under.
     fn owner_at(&self, ownership: u32) -> Owner {
-        let Some(Conversation { row, ledger, .. }) = &self.before else { return Owner::default() };
+        let Some(Conversation { row, ledger, .. }) = self.before.as_deref() else { return Owner::default() };
         let former = ledger.former_owners.iter().find(|former| former.ownership == ownership);
         former.map_or(&row.owner, |former| &former.owner).clone()
     }

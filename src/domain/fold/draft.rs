@@ -23,10 +23,10 @@ pub(super) struct Placed<'a> {
     pub attempt: Attempt,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct TurnDraft {
-    pub before: Option<Turn>,
-    pub turn: Turn,
+    pub before: Option<Box<Turn>>,
+    pub turn: Box<Turn>,
     pub additions: Additions,
     /// Empty until they are loaded.
     pub stored_marks: Vec<Mark>,
@@ -43,17 +43,30 @@ pub(super) struct TurnDraft {
 
 impl TurnDraft {
     pub fn new(id: &TurnId) -> Self {
-        Self { turn: Turn::new(id), ..Self::default() }
+        Self::of(None, Box::new(Turn::new(id)))
     }
 
-    pub fn of_stored(turn: Turn) -> Self {
-        let announced = turn.outcome.line.clone();
-        Self { announced, raised: turn.trouble(), before: Some(turn.clone()), turn, ..Self::default() }
+    pub fn of_stored(turn: Box<Turn>) -> Self {
+        Self::of(Some(turn.clone()), turn)
+    }
+
+    fn of(before: Option<Box<Turn>>, turn: Box<Turn>) -> Self {
+        Self {
+            announced: turn.outcome.line.clone(),
+            raised: turn.trouble(),
+            before,
+            turn,
+            additions: Additions::default(),
+            stored_marks: Vec::new(),
+            stored_texts: BTreeMap::new(),
+            needs_replay: false,
+            known_writes: HashMap::new(),
+        }
     }
 
     /// The stored turn, if what is stored beside it still counts.
     pub fn stored(&self) -> Option<&Turn> {
-        if self.additions.replaces_all { None } else { self.before.as_ref() }
+        if self.additions.replaces_all { None } else { self.before.as_deref() }
     }
 
     /// Makes it an id that nothing has been said of.
@@ -88,7 +101,7 @@ impl TurnDraft {
     }
 
     pub fn offer_reply(&mut self, text: &Redacted, rank: ReplyRank, secrets: &Secrets) {
-        let Turn { outcome, request_line, .. } = &mut self.turn;
+        let Turn { outcome, request_line, .. } = &mut *self.turn;
         if outcome.offer_reply(text, rank, request_line.as_deref(), secrets) {
             self.set_text(TextKind::Reply, Some(text.clone()));
         }

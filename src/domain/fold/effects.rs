@@ -24,9 +24,9 @@ use crate::domain::verdict::Verdict;
 pub struct Effects {
     pub id: ConversationId,
     /// What was stored. It is `None` after a purge, since nothing of that is left.
-    pub before: Option<Conversation>,
+    pub before: Option<Box<Conversation>>,
     /// A row that changed has the version [`UNNUMBERED`](crate::domain::conversation::UNNUMBERED).
-    pub after: Option<Conversation>,
+    pub after: Option<Box<Conversation>>,
     /// Everything that was stored of the conversation goes, before anything else is stored.
     pub purges: bool,
     /// These turns go, with all that is stored beside them.
@@ -53,8 +53,8 @@ pub struct Effects {
 
 #[derive(Debug)]
 pub struct TurnChange {
-    pub before: Option<Turn>,
-    pub after: Turn,
+    pub before: Option<Box<Turn>>,
+    pub after: Box<Turn>,
     pub additions: Additions,
 }
 
@@ -108,7 +108,7 @@ impl TurnChange {
     pub fn has_change(&self) -> bool {
         match &self.before {
             Some(before) => *before != self.after || self.additions.replaces_writes,
-            None => self.after != Turn::new(&self.after.id),
+            None => *self.after != Turn::new(&self.after.id),
         }
     }
 }

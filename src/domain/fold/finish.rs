@@ -81,13 +81,13 @@ impl Workspace {
     /// What is over a limit already, from an earlier release, may stay so as long as it does not grow.
     fn check_limits(&self) -> Result<(), Refusal> {
         let live_count = |conversation: Option<&Conversation>| conversation.map_or(0, |it| it.ledger.live.len());
-        if live_count(self.after.as_ref()) > LIVE_TURNS_MAX.max(live_count(self.kept())) {
+        if live_count(self.after.as_deref()) > LIVE_TURNS_MAX.max(live_count(self.kept())) {
             let message = format!("a conversation can have {LIVE_TURNS_MAX} live turns at most; end some first");
             return Err(Refusal::Limit { field: "turn_id", message });
         }
         let wait_count = |turn: &Turn| turn.clock.run.waits.len();
         for draft in self.turns.values() {
-            if wait_count(&draft.turn) > OPEN_WAITS_MAX.max(draft.before.as_ref().map_or(0, wait_count)) {
+            if wait_count(&draft.turn) > OPEN_WAITS_MAX.max(draft.before.as_deref().map_or(0, wait_count)) {
                 let message = format!("a turn can have {OPEN_WAITS_MAX} open waits at most; resolve some first");
                 return Err(Refusal::Limit { field: "wait_id", message });
             }
@@ -96,7 +96,7 @@ impl Workspace {
     }
 
     fn rebuild_row(&mut self) {
-        let Some(Conversation { row, ledger, .. }) = &mut self.after else { return };
+        let Some(Conversation { row, ledger, .. }) = self.after.as_deref_mut() else { return };
         if ledger.chores.revisit.is_none() {
             ledger.former_owners.clear();
         }
@@ -143,7 +143,7 @@ impl Workspace {
         // Whoever has a turn open learns of its changes from the row, even if the row does not show that turn.
         let has_new_details = self.has_new_details || self.turns.values().map(Box::as_ref).any(has_visible_change);
         let before = if self.effects.purges { None } else { self.before.as_ref().map(|before| &before.row) };
-        let Some(Conversation { row, .. }) = &mut self.after else { return };
+        let Some(Conversation { row, .. }) = self.after.as_deref_mut() else { return };
         if let Some(before) = before
             && before.owner.loses_to(&row.owner)
         {

@@ -112,7 +112,7 @@ impl Workspace {
         let rewrite_ticket = |turn: &Turn| turn.lines.rewrite.as_ref().map(|rewrite| rewrite.ticket);
         let jobs = &mut self.effects.jobs;
         for (turn_id, draft) in &self.turns {
-            let before = draft.before.as_ref();
+            let before = draft.before.as_deref();
             let turn = &draft.turn;
             let job = |kind| Job::new(kind, &self.id, turn_id);
             if turn.outcome.is_pending() && !before.is_some_and(|before| before.outcome.is_pending()) {

@@ -61,7 +61,7 @@ impl Workspace {
         turns.sort_by_key(|draft| draft.turn.place());
         let mut causes = Vec::new();
         for draft in turns {
-            let before = draft.before.as_ref();
+            let before = draft.before.as_deref();
             let turn = &draft.turn;
             if end_of(turn).is_some() && end_of(turn) != before.and_then(end_of) {
                 causes.push(Cause::TurnEnded(turn.id.clone()));

@@ -60,9 +60,9 @@ impl Workspace {
         let draft = self.draft(turn_id);
         let declares_no_clock = action.about().is_some_and(|about| about.kind != LeaseKind::Reply);
         if declares_no_clock && !draft.turn.no_clock && !draft.turn.clock.run.started {
-            let Turn { usage, used_at, models, .. } = draft.turn.clone();
+            let Turn { usage, used_at, models, .. } = *draft.turn.clone();
             draft.wipe();
-            draft.turn = Turn { no_clock: true, usage, used_at, models, ..Turn::new(turn_id) };
+            *draft.turn = Turn { no_clock: true, usage, used_at, models, ..Turn::new(turn_id) };
             self.settle(turn_id, context.now, context);
             return Some(Verdict::Applied);
         }

@@ -42,9 +42,10 @@ pub(super) struct OpenTranslation {
 #[derive(Debug, Default)]
 pub struct Workspace {
     pub(super) id: ConversationId,
-    pub(super) before: Option<Conversation>,
+    /// Conversations and turns are boxed throughout, because a batch moves each of them many times.
+    pub(super) before: Option<Box<Conversation>>,
     /// `None` while the conversation does not exist.
-    pub(super) after: Option<Conversation>,
+    pub(super) after: Option<Box<Conversation>>,
     /// Boxed, since a map allocates room for eleven at a time and most hold one.
     pub(super) turns: BTreeMap<TurnId, Box<TurnDraft>>,
     pub(super) effects: Effects,
@@ -88,7 +89,7 @@ pub(super) struct FollowUps {
 }
 
 impl Workspace {
-    pub fn new(id: &ConversationId, stored: Option<Conversation>) -> Self {
+    pub fn new(id: &ConversationId, stored: Option<Box<Conversation>>) -> Self {
         Self { id: id.clone(), after: stored.clone(), before: stored, ..Self::default() }
     }
 
@@ -108,11 +109,11 @@ impl Workspace {
 
     pub fn supply(&mut self, found: Found) {
         match found {
-            Found::Turn(turn) => self.supply_turn(*turn),
+            Found::Turn(turn) => self.supply_turn(turn),
             Found::Page(need, turns) => {
                 self.pages.insert(need, turns.iter().map(|turn| turn.id.clone()).collect());
                 for turn in turns {
-                    self.supply_turn(turn);
+                    self.supply_turn(Box::new(turn));
                 }
             }
             Found::Mark(turn_id, mark) => self.draft(&turn_id).stored_marks.push(mark),
@@ -154,7 +155,7 @@ impl Workspace {
         std::mem::take(&mut self.heard)
     }
 
-    fn supply_turn(&mut self, turn: Turn) {
+    fn supply_turn(&mut self, turn: Box<Turn>) {
         if self.turns.contains_key(&turn.id) || self.effects.removed_turns.contains(&turn.id) {
             return;
         }
@@ -195,7 +196,7 @@ impl Workspace {
 
     /// What was stored and has not been purged.
     pub(super) fn kept(&self) -> Option<&Conversation> {
-        if self.effects.purges { None } else { self.before.as_ref() }
+        if self.effects.purges { None } else { self.before.as_deref() }
     }
 
     /// Call it only while the conversation exists.

@@ -58,6 +58,10 @@ pub(super) fn blocks(markdown: &str, secrets: &Secrets) -> Vec<Block> {
 
 /// A block's text as it is shown: on one line, with no marks and no control characters.
 pub(super) fn unmark(marked: &str) -> String {
+    let is_plain = marked.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+    if is_plain && !marked.contains("  ") {
+        return marked.trim().to_owned();
+    }
     let is_hidden = |c: char| c == CODE_MARK || c.is_control() && !c.is_whitespace();
     if marked.contains(is_hidden) { text::collapse(&marked.replace(is_hidden, "")) } else { text::collapse(marked) }
 }

@@ -20,13 +20,15 @@ pub fn split(block: &str) -> Vec<String> {
     let block = glue_enclosed(block);
     let mut sentences = Vec::new();
     let mut start = 0;
+    let mut follows_letter = false;
     for (at, c) in block.char_indices() {
         let end = at + c.len_utf8();
         let ends_here = match c {
             '。' | '！' | '？' | '।' | '؟' => !block[end..].starts_with(['”', '」', '）', '！', '？']),
-            ' ' | '\n' => ends_sentence(&block[start..at], &block[end..]),
+            ' ' | '\n' if !follows_letter => ends_sentence(&block[start..at], &block[end..]),
             _ => false,
         };
+        follows_letter = c.is_ascii_alphanumeric();
         if ends_here || end == block.len() {
             let sentence = text::head(block[start..end].trim(), SENTENCE_CHARS_MAX);
             if sentence.contains(char::is_alphanumeric) {
@@ -60,6 +62,9 @@ fn ends_sentence(before: &str, after: &str) -> bool {
 }
 
 fn glue_enclosed(block: &str) -> String {
+    if block.is_ascii() && memchr::memchr2(b'(', b'"', block.as_bytes()).is_none() {
+        return block.to_owned();
+    }
     let mut glued = String::with_capacity(block.len());
     let mut closes_at = 0;
     for (at, c) in block.char_indices() {

@@ -19,16 +19,16 @@ const ENTRY_BYTES_MAX: usize = 256 << 10;
 const PART_BYTES: usize = 5000;
 
 struct Entry {
-    conversation: Conversation,
+    conversation: Box<Conversation>,
     /// If it was at hand.
     newest_turn: Option<StoredTurn>,
 }
 
 #[derive(Default)]
 pub struct Cache {
-    recent: HashMap<ConversationId, Box<Entry>>,
+    recent: HashMap<ConversationId, Entry>,
     recent_bytes: usize,
-    older: HashMap<ConversationId, Box<Entry>>,
+    older: HashMap<ConversationId, Entry>,
 }
 
 impl Cache {
@@ -43,12 +43,12 @@ impl Cache {
         let mut open = OpenConversation::new(id, Some(entry.conversation), None);
         if let Some(stored) = entry.newest_turn {
             let turn = open.hold_tail(stored);
-            open.workspace.supply(Found::Turn(Box::new(turn)));
+            open.workspace.supply(Found::Turn(turn));
         }
         Some(open)
     }
 
-    pub(super) fn keep(&mut self, conversation: Conversation, newest_turn: Option<StoredTurn>) {
+    pub(super) fn keep(&mut self, conversation: Box<Conversation>, newest_turn: Option<StoredTurn>) {
         if bytes(&conversation) > ENTRY_BYTES_MAX {
             return;
         }
@@ -57,7 +57,7 @@ impl Cache {
             self.recent_bytes = 0;
         }
         self.recent_bytes += bytes(&conversation);
-        self.recent.insert(conversation.row.id.clone(), Box::new(Entry { conversation, newest_turn }));
+        self.recent.insert(conversation.row.id.clone(), Entry { conversation, newest_turn });
     }
 }
 

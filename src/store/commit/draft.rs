@@ -59,7 +59,7 @@ impl Draft {
         let mut opened = Vec::new();
         for id in ids {
             opened.push(match stored.next_if(|loaded| loaded.conversation.row.id == **id) {
-                Some(loaded) => OpenConversation::new(id, Some(loaded.conversation), loaded.damage),
+                Some(loaded) => OpenConversation::new(id, Some(Box::new(loaded.conversation)), loaded.damage),
                 None => OpenConversation::new(id, None, None),
             });
         }

@@ -93,7 +93,7 @@ impl Lookup {
 
     fn read(self, row: &Row, open: &mut OpenConversation) -> Result<Option<Found>> {
         Ok(Some(match self {
-            Self::Turn => Found::Turn(Box::new(read_turn(row, open)?)),
+            Self::Turn => Found::Turn(read_turn(row, open)?),
             Self::Marks => Found::Mark(row.get("turn_id")?, row.json("mark_json")?),
             Self::Writes | Self::AllWrites => {
                 Found::Write(row.get("turn_id")?, Write { key: row.get("name")?, path: row.get("path")? })
@@ -152,7 +152,7 @@ async fn load_range(connection: &mut Connection, open: &mut OpenConversation, ne
     }
     let mut turns = Vec::new();
     for row in connection.fetch(select.text, select.values).await? {
-        turns.push(read_turn(&row, open)?);
+        turns.push(*read_turn(&row, open)?);
     }
     open.workspace.supply(Found::Page(need, turns));
     Ok(())
@@ -166,7 +166,7 @@ async fn load_newest_turns(connection: &mut Connection, open: &mut OpenConversat
         let rows = connection.fetch(&select, values![open.workspace.id(), standing, limit]).await?;
         for row in &rows {
             let turn = read_turn(row, open)?;
-            open.workspace.supply(Found::Turn(Box::new(turn)));
+            open.workspace.supply(Found::Turn(turn));
         }
         if rows.len() == limit {
             break;
@@ -184,9 +184,11 @@ async fn has_many_records(connection: &mut Connection, id: &ConversationId, limi
     Ok(!connection.fetch(select.text, select.values).await?.is_empty())
 }
 
-fn read_turn(row: &Row, open: &mut OpenConversation) -> Result<Turn> {
+fn read_turn(row: &Row, open: &mut OpenConversation) -> Result<Box<Turn>> {
     let stored = match StoredTurn::read(row) {
-        Err(_) if open.tolerates_damage => StoredTurn { turn: Turn::new(&row.get("turn_id")?), tail: Tail::default() },
+        Err(_) if open.tolerates_damage => {
+            StoredTurn { turn: Box::new(Turn::new(&row.get("turn_id")?)), tail: Tail::default() }
+        }
         stored => stored?,
     };
     Ok(open.hold_tail(stored))

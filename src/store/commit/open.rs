@@ -30,7 +30,7 @@ pub struct ClosedConversation {
 }
 
 impl OpenConversation {
-    pub(super) fn new(id: &ConversationId, stored: Option<Conversation>, damage: Option<Error>) -> Self {
+    pub(super) fn new(id: &ConversationId, stored: Option<Box<Conversation>>, damage: Option<Error>) -> Self {
         let workspace = Workspace::new(id, stored);
         Self { tolerates_damage: workspace.is_being_removed(), workspace, damage, tails: HashMap::new() }
     }
@@ -67,7 +67,7 @@ impl OpenConversation {
     }
 
     /// Keeps the tail, and gives back the turn for the workspace.
-    pub(super) fn hold_tail(&mut self, stored: StoredTurn) -> Turn {
+    pub(super) fn hold_tail(&mut self, stored: StoredTurn) -> Box<Turn> {
         let moved = stored.moved();
         self.tails.entry(stored.turn.id.clone()).or_insert(HeldTail { tail: stored.tail, moved });
         stored.turn

@@ -33,7 +33,7 @@ pub(super) struct Save {
 
 /// A conversation as the commit leaves it.
 pub(super) struct Saved {
-    pub conversation: Conversation,
+    pub conversation: Box<Conversation>,
     pub newest_turn: Option<StoredTurn>,
 }
 
@@ -79,7 +79,7 @@ impl Save {
         if let Some(before) = &before {
             conversations::plan_indexed_columns(&mut self.plan, before, &conversation);
         }
-        self.add_indexes(&id, before.as_ref(), &conversation);
+        self.add_indexes(&id, before.as_deref(), &conversation);
         if conversation.row.version == UNNUMBERED {
             let version = next_version();
             conversations::plan_save(&mut self.plan, &conversation, version.clone());

@@ -22,7 +22,10 @@ const READERS: u32 = 4;
 /// Of a new file. An event dirties a few scattered pages, and a commit writes each whole; a row still fits in one.
 const PAGE_BYTES: u64 = 2048;
 /// The writer's page cache. It holds the pages of a few thousand live conversations.
-const WRITER_CACHE_KIB: u64 = 8192;
+const WRITER_CACHE_KIB: u64 = 6144;
+const READER_CACHE_KIB: u64 = 2000;
+/// Every commit empties the caches of the other connections, and the loader reads only once between two commits.
+const LOADER_CACHE_KIB: u64 = 128;
 
 pub fn path(database: &str) -> Result<PathBuf> {
     let path = if database.starts_with("sqlite:") {
@@ -59,13 +62,16 @@ pub async fn open(database: &str, access: Access) -> Result<Pools> {
     if access == Access::Serve {
         migrate(&writing).await?;
     }
-    let reading = |size| Pool::for_reading(Target::Sqlite(options.clone().read_only(true).into()), size);
+    let reading = |size, cache_kib: u64| {
+        let options = options.clone().read_only(true).pragma("cache_size", format!("-{cache_kib}"));
+        Pool::for_reading(Target::Sqlite(options.into()), size)
+    };
     let pools = Pools {
         writers: Pool::for_writing(Target::Sqlite(writing.into()), 1),
-        loaders: reading(1),
-        readers: reading(READERS),
-        slow_readers: reading(SLOW_READERS),
-        probes: reading(1),
+        loaders: reading(1, LOADER_CACHE_KIB),
+        readers: reading(READERS, READER_CACHE_KIB),
+        slow_readers: reading(SLOW_READERS, READER_CACHE_KIB),
+        probes: reading(1, LOADER_CACHE_KIB),
         wal: Some(Wal::new(sibling(&path, "-wal"))),
         _lock: lock,
     };

@@ -22,7 +22,7 @@ pub struct Tail {
 
 #[derive(Clone, Debug)]
 pub struct StoredTurn {
-    pub turn: Turn,
+    pub turn: Box<Turn>,
     pub tail: Tail,
 }
 

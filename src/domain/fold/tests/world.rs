@@ -112,7 +112,7 @@ impl World {
         let secrets = Secrets::new(&[], true).unwrap();
         let Self { policy, reach, now, page_turns, .. } = &*self;
         let context = Context { policy, secrets: &secrets, reach, now: *now, page_turns: *page_turns };
-        let mut workspace = Workspace::new(&"c".into(), self.conversation.clone());
+        let mut workspace = Workspace::new(&"c".into(), self.conversation.clone().map(Box::new));
         let mut verdicts = Vec::new();
         for input in inputs {
             verdicts.push(self.until_done(&mut workspace, |workspace| workspace.apply(input, context))?);
@@ -227,7 +227,7 @@ impl World {
             } else if additions.replaces_writes {
                 kept.writes.clear();
             }
-            kept.turn = through_json(&change.after);
+            kept.turn = through_json(&*change.after);
             kept.marks.extend(additions.marks);
             kept.writes.extend(additions.writes);
             kept.trail.extend(additions.trail.into_iter().map(|line| line.text.into_string()));
@@ -269,7 +269,7 @@ impl World {
             Conversation {
                 row: through_json(&conversation.row),
                 ledger: through_json(&conversation.ledger),
-                ..conversation
+                ..*conversation
             }
         });
     }
