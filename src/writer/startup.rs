@@ -23,7 +23,7 @@ pub async fn upgrade(writer: &Writer, store: &Store) -> Result<(), WriteError> {
         if count % REPORT_EVERY == 0 {
             tracing::info!(done = count, "upgrading conversations");
         }
-        writer.run_each(&ids, |_| Input::Upgrade).await?;
+        writer.run_each(&ids, |_| Input::Continue).await?;
         count += ids.len();
     }
     if count > 0 {

@@ -41,7 +41,7 @@ impl Workspace {
             Input::Restart => self.restart(context),
             Input::Retire => self.retire(context),
             // Every batch that has a conversation upgrades it and does a page of its chores.
-            Input::Continue | Input::Upgrade => Ok(Verdict::Applied),
+            Input::Continue => Ok(Verdict::Applied),
         }
     }
 

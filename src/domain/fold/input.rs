@@ -42,10 +42,8 @@ pub enum Input {
     Restart,
     /// Applies the retention settings.
     Retire,
-    /// Does the next page of the conversation's chores.
+    /// Does the next page of the conversation's chores. Like any input, it brings an earlier format up to date.
     Continue,
-    /// Brings a conversation of an earlier format up to date.
-    Upgrade,
 }
 
 impl Input {
@@ -54,7 +52,7 @@ impl Input {
     pub fn waits_for_chores(&self) -> bool {
         match self {
             Self::Event(event) => matches!(event.body, Body::Update(_) | Body::SessionEnded),
-            Self::Edit(_) | Self::Delete | Self::Retire | Self::Continue | Self::Upgrade | Self::Sweep { .. } => true,
+            Self::Edit(_) | Self::Delete | Self::Retire | Self::Continue | Self::Sweep { .. } => true,
             _ => false,
         }
     }

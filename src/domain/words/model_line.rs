@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::lexicon::{self, Cue, Reading, count_words};
 pub use super::reasoning::after_reasoning;
-use super::{action, markdown, sentence, shorten};
+use super::{action, kind, markdown, sentence, shorten};
 use crate::base::redacted::Redacted;
 use crate::base::secrets::Secrets;
 use crate::base::text::{self, READ_CHARS_MAX};
@@ -98,6 +98,9 @@ fn first_real_line(answer: &str) -> Option<String> {
     let lines = answer.lines().filter(|line| !line.trim().is_empty() && !is_delimiter(line));
     let lines: Vec<_> = lines.take(LINES_MAX).map(unwrapped).filter(|line| !line.is_empty()).collect();
     for (index, line) in lines.iter().enumerate() {
+        if sentence::ends_in_colon(line) && reports_work(line) {
+            return Some(sentence::without_colon(line).to_owned());
+        }
         let is_last = index + 1 == lines.len();
         let is_skipped = sentence::ends_in_colon(line) || is_label(line) || !is_last && is_preamble(line);
         if !is_skipped || is_refusal(line) {
@@ -105,6 +108,12 @@ fn first_real_line(answer: &str) -> Option<String> {
         }
     }
     None
+}
+
+/// "Created the rollback plan with:" leads into a list, and yet says what was done.
+fn reports_work(line: &str) -> bool {
+    let reading = Reading::of(line);
+    kind::opens_with_result(&reading) && !reading.has(Cue::Label) && count_words(&reading.substance()) > 0
 }
 
 /// A code fence, or a tag alone on its line.
@@ -238,6 +247,7 @@ mod tests {
             "[\"Raised the upload limit\"]",
             "**Outcome:**\n> “Raised the upload limit”",
             "Title: \"Raised the upload limit\"",
+            "Raised the upload limit with:\n- a new setting",
             "Certainly! Here is a short line.\n\nRaised the upload limit\n\nI hope that helps.",
             "Here's the line: Raised the upload limit",
             "<answer>Raised the upload limit</answer>",

@@ -105,7 +105,7 @@ pub(super) fn score(reply: &str, request: Option<&str>, wanted: Wanted, secrets:
             if scored.len() == SENTENCES_MAX {
                 return scored;
             }
-            if let Some(fault) = place.report_that_flags(&text).and_then(|report| judge_fault(&text, report, &asked)) {
+            if let Some(fault) = place.report_that_flags(&text).and_then(|report| judge_fault(&text, report)) {
                 place.pass(&text, Some(&fault));
                 best_score = best_score.max(fault.score);
                 scored.push(fault);
@@ -313,12 +313,11 @@ fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
 }
 
 /// "⚠️ Line 9: the lock is never released" in a review reads "Review: The lock is never released".
-fn judge_fault(whole: &str, report: &str, asked: &[&str]) -> Option<Scored> {
+fn judge_fault(whole: &str, report: &str) -> Option<Scored> {
     let point = shorten::without_signpost(&sentence::without_opening_talk(whole));
     let text = sentence::without_colon(&point);
     let reading = Reading::of(text::head(text, JUDGED_CHARS_MAX));
-    let said = reading.substance();
-    let substance = count_words(&said);
+    let substance = count_words(&reading.substance());
     if substance < 3 {
         return None;
     }
@@ -328,8 +327,7 @@ fn judge_fault(whole: &str, report: &str, asked: &[&str]) -> Option<Scored> {
         (false, false) => 0,
     };
     let leans = if reading.opens_with(Cue::Refers) { 9 } else { 0 };
-    let shared_topics = topics(&said).filter(|topic| asked.contains(topic)).count();
-    let score = Kind::Finding.weight() + says(substance, shared_topics.min(1)) + FAULT_WORTH + gravity - leans;
+    let score = Kind::Finding.weight() + says(substance, 0) + FAULT_WORTH + gravity - leans;
     Some(Scored { text: format!("{report}: {text}"), kind: Kind::Finding, score, substance })
 }
 

@@ -18,7 +18,7 @@ pub fn fit(sentence: &str, chars_max: usize, secrets: &Secrets) -> Redacted {
     if length(&sentence) > chars_max {
         // Where little else is left, the remarks were the point.
         let bare = without_remarks(&sentence);
-        if length(&bare) >= chars_max / 3 {
+        if length(&bare) >= chars_max / 4 {
             sentence = bare;
         }
     }
