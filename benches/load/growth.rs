@@ -43,7 +43,11 @@ impl Sides {
         let request = Request::get(path);
         let mut large_us = Vec::new();
         let mut small_us = Vec::new();
+        // A list that is asked for again with no commit in between would not reach the database.
+        let commit = Request::events(r#"{"type":"lease.renewed","conversation_id":"c","turn_id":"t"}"#.into());
         for _ in 0..samples {
+            self.large.call(&commit).await;
+            self.small.call(&commit).await;
             large_us.push(micros(self.large.call(&request).await));
             small_us.push(micros(self.small.call(&request).await));
         }
