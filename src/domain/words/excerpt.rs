@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 
-use super::lexicon::{Cue, Reading};
+use super::judge::Scored;
+use super::lexicon::{Cue, Reading, count_words};
 use super::markdown::{self, Role};
-use super::reply::{self, Kind, Scored, Wanted};
+use super::reply::{self, Kind, Wanted};
 use super::{action, kind, reasoning, request, sentence, shorten};
 use crate::base::redacted::Redacted;
 use crate::base::secrets::Secrets;
@@ -36,7 +37,7 @@ pub fn outcome(reply: &str, request: Option<&str>, secrets: &Secrets) -> Option<
         text = format!("{verdict} {text}");
     }
     let line = shorten::fit(&text, OUTCOME_CHARS_MAX, secrets);
-    if let Some(gist) = gist.filter(|gist| *gist != text) {
+    if let Some(gist) = gist.filter(|gist| !text.contains(gist.as_str())) {
         let both = shorten::fit(&format!("{}. {text}", gist.trim_end_matches(['.', '!'])), OUTCOME_CHARS_MAX, secrets);
         // The gist must not push the detail's point off the line.
         let kept_bytes = both.len().saturating_sub(gist.len());
@@ -51,7 +52,7 @@ pub fn outcome(reply: &str, request: Option<&str>, secrets: &Secrets) -> Option<
 fn is_gist(sentence: &Scored) -> bool {
     const CHARS_MAX: usize = 36;
     let is_short = text::fits(&sentence.text, CHARS_MAX) && sentence.text.ends_with(['.', '!']);
-    is_short && sentence.kind == Kind::Result && sentence.substance > 0
+    is_short && sentence.kind == Kind::Result && (sentence.substance > 0 || count_words(&sentence.text) >= 3)
 }
 
 /// "No, it doesn't." says little alone, but the sentence that explains it can read as its opposite without it.
@@ -187,6 +188,12 @@ mod tests {
         assert_eq!(line(&format!("# Code review of the refund branch\n\n{items}")).as_deref(), Some(wanted));
         let wanted = "Moved the refund rules into billing.";
         assert_eq!(line(&format!("{wanted}\n\n{items}")).as_deref(), Some(wanted));
+    }
+
+    #[test]
+    fn a_step_of_a_plan_does_not_read_as_done() {
+        let reply = "Here's my plan:\n\n1. Add a refund column to the orders table\n2. Fill it\n\nShall I start?";
+        assert_eq!(line(reply).as_deref(), Some("Plan: Add a refund column to the orders table"));
     }
 
     #[test]

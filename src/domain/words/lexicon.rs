@@ -50,6 +50,8 @@ pub enum Cue {
     Pronoun,
     /// A heading that holds it names the whole reply: "review", "report".
     Document,
+    /// A heading or a lead-in that holds it stands over work that is only proposed: "plan".
+    Plan,
     /// It answers a question: "yes", "no".
     Verdict,
     /// It sets a condition or supposes: "if", "would".
@@ -342,7 +344,7 @@ impl Reading {
 
     /// The text with every listed phrase blanked. What is left tells this work from any other.
     pub fn substance(&self) -> String {
-        self.without(|cue| !matches!(cue, Cue::Grave | Cue::Slight))
+        self.without(|cue| !matches!(cue, Cue::Grave | Cue::Slight | Cue::Plan))
     }
 
     /// The text with the phrases of some kinds blanked.

@@ -10,6 +10,7 @@ pub mod excerpt;
 #[cfg(test)]
 mod fuzz;
 pub mod headline;
+mod judge;
 mod kind;
 mod lexicon;
 pub mod locale;
