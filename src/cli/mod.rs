@@ -138,6 +138,30 @@ fn print_completions(shell: clap_complete::Shell) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
+    fn has_flag(command: &clap::Command, name: &str) -> bool {
+        command.get_arguments().any(|flag| flag.get_long() == Some(name))
+            || command.get_subcommands().any(|inner| has_flag(inner, name))
+    }
+
+    #[test]
+    fn every_flag_that_the_manual_gives_a_command_exists() {
+        let cli = Cli::command();
+        let usage = regex::Regex::new(r"turnline ([a-z]+)((?: [^ `|>&;#)\n]+)*)").unwrap();
+        let pages = std::fs::read_dir("docs").unwrap().map(|entry| entry.unwrap().path());
+        let mut flag_count = 0;
+        for page in pages.chain(["README.md".into()]).filter(|path| path.extension().is_some_and(|it| it == "md")) {
+            for found in usage.captures_iter(&std::fs::read_to_string(&page).unwrap()) {
+                let Some(command) = cli.find_subcommand(&found[1]) else { continue };
+                let words = found[2].split(' ').take_while(|word| *word != "--");
+                for flag in words.filter_map(|word| word.strip_prefix("--")) {
+                    assert!(has_flag(command, flag), "{}: {}", page.display(), &found[0]);
+                    flag_count += 1;
+                }
+            }
+        }
+        assert!(flag_count > 20);
+    }
+
     use super::*;
 
     #[test]

@@ -110,7 +110,9 @@ impl List {
             return terminal::print(&listing.items.iter().map(|item| terminal::json(&item.json)).collect::<String>());
         }
         if listing.items.is_empty() {
-            terminal::note("No notes found. A session leaves them when it ends.");
+            terminal::note(
+                "No notes found. A session leaves them when it ends, and hooks name a project by its full path.",
+            );
             return Ok(());
         }
         let columns = [

@@ -10,6 +10,7 @@ use etcetera::base_strategy::{BaseStrategy, choose_base_strategy, choose_native_
 
 use super::flags::SettingsFlags;
 use super::{program, terminal};
+use crate::hosts::shell_word;
 use crate::local::folders;
 
 const EXAMPLES: &str = "\
@@ -92,7 +93,11 @@ fn install(manager: Manager, folder: &Path, config: Option<PathBuf>, listen: Opt
     fs::create_dir_all(path.parent().unwrap_or(folder))
         .and_then(|()| fs::write(&path, manager.render(&definition)))
         .with_context(|| format!("cannot write {}", path.display()))?;
-    manager.start(&path).with_context(|| format!("{} is written, but the service did not start", path.display()))?;
+    if let Err(error) = manager.start(&path) {
+        let words: Vec<_> = definition.command_line.iter().map(|word| shell_word(word)).collect();
+        let by_hand = format!("cd {} && {}", shell_word(&definition.folder), words.join(" "));
+        bail!("{} is written, but the service did not start: {error:#}; to run it yourself: {by_hand}", path.display());
+    }
     let said =
         format!("turnline now runs for this user, from {}.\nIts folder is {}.\n", path.display(), folder.display());
     terminal::print(&terminal::lines(&said))

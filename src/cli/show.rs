@@ -2,8 +2,9 @@
 
 use std::num::NonZeroUsize;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Args;
+use reqwest::StatusCode;
 use serde_json::json;
 
 use super::flags::{Service, id};
@@ -12,8 +13,9 @@ use super::terminal::{self, local_time};
 use crate::base::id::{ConversationId, kind};
 use crate::base::named::Named;
 use crate::base::redacted::Redacted;
-use crate::local::client::{Listing, Received};
+use crate::local::client::{self, Client, Listing, Received};
 use crate::wire::figures::{Timing, Usage};
+use crate::wire::list::{Archived, ListQuery};
 use crate::wire::page::LIMIT_MAX;
 use crate::wire::row::Row;
 use crate::wire::turn::{Headline, Turn};
@@ -27,7 +29,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Show {
-    /// The conversation, as `turnline list` names it
+    /// The conversation, as `turnline list` names it, or enough of its start
     #[arg(value_parser = id::<kind::Conversation>)]
     id: ConversationId,
     /// How many turns at most, newest first
@@ -43,13 +45,14 @@ pub struct Show {
 impl Show {
     pub async fn run(self) -> Result<()> {
         let client = self.service.client()?;
-        let row: Received<Row> = client.get(&["conversations", &self.id], &()).await?;
+        let row = find(&client, &self.id).await?;
+        let id = &row.value.id;
         let turns: Listing<Received<Turn>> =
-            client.items(&["conversations", &self.id, "turns"], &(), self.turns.get()).await?;
+            client.items(&["conversations", id, "turns"], &(), self.turns.get()).await?;
         let mut blocks = vec![conversation_block(&row.value)];
         let mut turns_json = Vec::new();
         for Received { value: turn, mut json } in turns.items {
-            let path = ["conversations", &self.id, "turns", &turn.turn_id, "headlines"];
+            let path = ["conversations", id, "turns", &turn.turn_id, "headlines"];
             let trail: Vec<Received<Headline>> = client.items(&path, &(), LIMIT_MAX).await?.items;
             blocks.push(turn_block(&turn, &trail));
             json["headlines"] = trail.into_iter().map(|headline| headline.json).collect();
@@ -63,6 +66,24 @@ impl Show {
         }
         terminal::print(&blocks.join("\n"))
     }
+}
+
+/// The row with this id, or else the only one whose id starts so, since a narrow table cuts ids short.
+async fn find(client: &Client, id: &str) -> Result<Received<Row>> {
+    let missing = match client.get(&["conversations", id], &()).await {
+        Err(error) if client::status(&error) == Some(StatusCode::NOT_FOUND) => error,
+        result => return result,
+    };
+    let start = id.trim_end_matches('…');
+    let query = ListQuery { q: Some(start.into()), archived: Some(Archived::Any), ..ListQuery::default() };
+    let Ok(mut found) = client.items::<Received<Row>>(&["conversations"], &query, LIMIT_MAX).await else {
+        return Err(missing);
+    };
+    found.items.retain(|row| row.value.id.starts_with(start));
+    if found.items.len() > 1 || found.has_more {
+        bail!("several conversations may have an id that starts with {start:?}; give more of it");
+    }
+    found.items.pop().ok_or(missing)
 }
 
 fn conversation_block(row: &Row) -> String {

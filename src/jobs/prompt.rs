@@ -1,7 +1,8 @@
 //! Puts a job's material into its prompt. Every prompt is bounded, and transcript text is set apart as data.
 //!
-//! A prompt file is the system message, a line of `---`, and the user message with `{data}` in it. That one ends in a
-//! question, because a small model otherwise carries on with the data.
+//! A prompt file is the system message, a line of `---`, and the user message with `{data}` in it. That one ends in the
+//! task, because a small model otherwise carries on with the data. No prompt gives an example of a line, because a
+//! small model sometimes repeats it as its answer.
 
 use crate::base::text::clip;
 use crate::config::Settings;

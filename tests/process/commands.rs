@@ -47,6 +47,26 @@ fn list_and_show_give_names_hosts_and_what_needs_a_person() {
 }
 
 #[test]
+fn show_takes_the_start_of_an_id_if_only_one_row_has_it() {
+    let server = Server::start("");
+    let shell = Shell::new(&server.url);
+    server.send(["24a3c0fc-5d6f", "24a3c0fc-77aa"].map(|id| event("lease.started", id, 0, json!({}))).into());
+    assert!(shell.ok("turnline show 24a3c0fc-5…").starts_with("24a3c0fc-5d6f"));
+    assert!(shell.run("turnline show 24a3").says("give more of it"));
+    assert!(shell.run("turnline show 5d6f").says("404"));
+}
+
+#[test]
+fn the_doctor_tells_whether_the_service_is_running() {
+    let server = Server::prepare("");
+    let shell = Shell::new(&server.url);
+    let doctor = format!("turnline doctor --listen {}", server.url.trim_start_matches("http://"));
+    assert!(shell.ok(&doctor).contains("where no service is running"));
+    server.launch();
+    assert!(shell.ok(&doctor).contains("where a service is running"));
+}
+
+#[test]
 fn a_check_fails_while_any_row_needs_attention() {
     let server = Server::start("");
     let shell = Shell::new(&server.url);

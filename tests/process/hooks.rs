@@ -123,3 +123,15 @@ fn the_service_is_installed_as_a_user_unit_and_its_data_outlives_it() {
     let calls = "--user daemon-reload\n--user enable turnline.service\n--user restart turnline.service\n";
     assert_eq!(read(&shell, "calls"), format!("{calls}--user disable --now turnline.service\n"));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_service_that_cannot_be_started_says_how_to_run_it_by_hand() {
+    let shell = shell_with("bin/systemctl", "#!/bin/sh\necho 'Failed to connect to bus' >&2; exit 1\n");
+    let printed = shell.run("chmod +x bin/systemctl; PATH=~/bin:$PATH turnline service install");
+    let database = shell.path(".local/share/turnline/turnline.db");
+    assert!(
+        printed.says("connect to bus") && printed.says(&format!("--database {}", database.display())),
+        "{printed:?}"
+    );
+}

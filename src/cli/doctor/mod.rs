@@ -3,8 +3,10 @@
 mod agents;
 mod findings;
 
+use std::net::{SocketAddr, TcpStream};
 use std::path::Path;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use clap::Args;
@@ -49,7 +51,13 @@ impl Doctor {
 }
 
 async fn check_service(settings: &Settings, secrets: &Secrets, findings: &mut Findings<'_>) -> Result<()> {
-    findings.check("listen", app::address(settings).await.map(|address| address.to_string()))?;
+    match app::address(settings).await {
+        Ok(address) if is_listened_on(address) => {
+            findings.tell(Verdict::Fine, &format!("listen: {address}, where a service is running"))?;
+        }
+        Ok(address) => findings.tell(Verdict::Warning, &format!("listen: {address}, where no service is running"))?,
+        Err(error) => findings.check("listen", Err(error))?,
+    }
     findings.check("database", database(settings).await)?;
     if settings.models.is_empty() {
         findings.tell(Verdict::Fine, "model: none is set, so excerpts stand in; --model-url and --model set one")?;
@@ -66,6 +74,10 @@ async fn check_service(settings: &Settings, secrets: &Secrets, findings: &mut Fi
     Ok(())
 }
 
+fn is_listened_on(address: SocketAddr) -> bool {
+    TcpStream::connect_timeout(&address, Duration::from_secs(1)).is_ok()
+}
+
 async fn database(settings: &Settings) -> Result<String> {
     let name = store::describe(&settings.database);
     let path = Path::new(&name);
@@ -75,7 +87,7 @@ async fn database(settings: &Settings) -> Result<String> {
         tempfile::tempfile_in(folder)
             .with_context(|| format!("cannot write in {} (setting database)", folder.display()))?;
         if !path.exists() {
-            return Ok(format!("{name} will be created"));
+            return Ok(format!("{name} would be created by a service that is started here"));
         }
     }
     let store = Store::open(&settings.database, Access::Inspect).await?;

@@ -158,6 +158,9 @@ fn end(sent: sent::End, described: sent::About, at: Option<Instant>, fields: &mu
     if at.is_some() && started_at > at && !fields.has_error("at") {
         fields.error("started_at", "must not be later than at");
     }
+    if sent.state.is_none() && sent.error.as_deref().is_some_and(|error| !error.trim().is_empty()) {
+        fields.warn("error was given without state, so the turn counts as finished; add state: failed".into());
+    }
     End {
         state: match sent.state {
             None | Some(sent::EndState::Finished) => Ending::Finished,

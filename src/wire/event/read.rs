@@ -107,6 +107,14 @@ mod tests {
     }
 
     #[test]
+    fn an_error_with_no_state_is_warned_of() {
+        let warnings =
+            |fields: &str| read(&format!(r#""type": "lease.ended", "error": "boom"{fields}"#)).unwrap().warnings;
+        assert!(warnings("")[0].contains("counts as finished"));
+        assert!(warnings(r#", "state": "failed""#).is_empty());
+    }
+
+    #[test]
     fn a_cost_is_read_without_the_noise_of_floating_point() {
         for (cost, nano_usd) in [("0.1", 100_000_000), ("0.30000000000000004", 300_000_000), ("\"1.5e-8\"", 15)] {
             let read = read(&format!(r#""type": "usage.recorded", "event_id": 1, "cost_usd": {cost}"#)).unwrap();
