@@ -29,7 +29,8 @@ const TICK: Duration = Duration::from_millis(100);
 const LINGER: Duration = Duration::from_secs(20);
 /// After this long with nothing new, the sender leaves a backlog to the one that the next hook starts.
 const BACKLOG_PATIENCE: Duration = Duration::from_secs(24 * 3600);
-/// A service that restarts is back within moments. One that has been away for long is asked less often.
+/// A service that restarts is back within moments. One that has been away for long, or refuses the token, is asked
+/// less often.
 const RETRY_SOON: Duration = Duration::from_secs(1);
 const RETRY_LATER: Duration = Duration::from_secs(15);
 const SHORT_OUTAGE: Duration = Duration::from_secs(600);
@@ -67,10 +68,19 @@ fn spawn(address: &Address) -> Result<()> {
     Ok(())
 }
 
+/// Whether anything waits that [`flush`] would deliver.
+pub fn has_backlog(address: &Address) -> bool {
+    let (Ok(state), Ok(spool)) = (folders::state(), Spool::open(address)) else { return false };
+    spool.has_waiting() || !unauthorized(&spool, &state).is_empty()
+}
+
 /// Delivers what waits, from this process. Returns whether nothing is left.
 pub async fn flush(address: &Address, patience: Duration) -> bool {
-    let (Ok(spool), Ok(client)) = (Spool::open(address), address.client()) else { return false };
+    let (Ok(state), Ok(spool), Ok(client)) = (folders::state(), Spool::open(address), address.client()) else {
+        return false;
+    };
     let deliver_all = async {
+        adopt_unauthorized(&spool, &state, &client).await;
         while spool.has_waiting() && courier::deliver(&spool, &client).await.is_ok() {
             if spool.has_waiting() {
                 // Another process may be delivering.
@@ -152,7 +162,7 @@ async fn deliver_for_ever(spool: &Spool, state: &Path, client: &Client, news: &N
             continue;
         }
         let Ok(endings) = courier::deliver(spool, client).await else {
-            if delivered_at.elapsed() < SHORT_OUTAGE {
+            if delivered_at.elapsed() < SHORT_OUTAGE && !spool.health().is_unauthorized {
                 tokio::time::sleep(RETRY_SOON).await;
             } else {
                 tokio::time::sleep(RETRY_LATER).await;
@@ -177,12 +187,20 @@ async fn deliver_for_ever(spool: &Spool, state: &Path, client: &Client, news: &N
 /// Delivers what was spooled for the same service under a token that it does not take: one that was missing, or has
 /// since been replaced. Nothing else ever would.
 async fn adopt_unauthorized(spool: &Spool, state: &Path, client: &Client) {
-    for other in Spool::all(state) {
-        let health = other.health();
-        if health.is_unauthorized && health.url == client.base().as_str() && other.folder() != spool.folder() {
-            while other.has_waiting() && courier::deliver(&other, client).await.is_ok() {
-                tokio::time::sleep(TICK / 5).await;
-            }
+    for other in unauthorized(spool, state) {
+        while other.has_waiting() && courier::deliver(&other, client).await.is_ok() {
+            tokio::time::sleep(TICK / 5).await;
         }
     }
+}
+
+/// The other spools for the same service that hold something, and whose token it does not take.
+fn unauthorized(spool: &Spool, state: &Path) -> Vec<Spool> {
+    let mut others = Spool::all(state);
+    others.retain(|other| other.folder() != spool.folder() && other.has_waiting());
+    others.retain(|other| {
+        let health = other.health();
+        health.is_unauthorized && health.url == spool.health().url
+    });
+    others
 }

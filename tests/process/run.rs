@@ -169,6 +169,18 @@ fn a_run_during_an_outage_arrives_later_with_its_true_times() {
 }
 
 #[test]
+fn a_run_that_lacked_a_token_arrives_with_the_next_that_has_one() {
+    const TOKEN: &str = "a-token-for-the-tests";
+    let mut server = Server::start(&format!("[[auth.tokens]]\nname = 't'\ntoken = '{TOKEN}'\nscopes = ['admin']"));
+    server.token = Some(TOKEN.into());
+    let shell = Shell::new(&server.url);
+    assert!(shell.run("turnline run --task job --retry-for 0.1 -- false").says("will be reported later"));
+    until("the sender to be refused", || shell.ok("turnline doctor").contains("set TURNLINE_TOKEN").then_some(()));
+    shell.ok(&format!("turnline run --task other --token {TOKEN} -- true"));
+    expect(&server.get(ROW), json!({"state": "failed"}));
+}
+
+#[test]
 fn a_runner_that_slept_past_its_ttl_does_not_vouch_for_that_time() {
     let (server, shell) = start();
     let mut run = shell.start("turnline run --task job --ttl 0.5 -- sh -c 'until [ -e done ]; do sleep 0.05; done'");

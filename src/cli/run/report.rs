@@ -152,7 +152,7 @@ impl<'a> Report<'a> {
         // Earlier runs go first, so that their failures are told before this run clears them.
         if !self.is_start_delivered.get() {
             let address = self.options.service.address()?;
-            if Spool::open(&address).is_ok_and(|spool| spool.has_waiting()) {
+            if sender::has_backlog(&address) {
                 sender::flush(&address, BACKLOG_PATIENCE.min(self.options.retry_for / 2)).await;
             }
         }
