@@ -223,7 +223,7 @@ pub fn title(request: &str, secrets: &Secrets) -> Option<Redacted> {
     let mut lead_in = None;
     for source in lines.take(TITLE_LINES_MAX) {
         let line = secrets.redact(markdown::plain(text::head(source, REQUEST_LINE_CHARS_MAX * 2))).into_owned();
-        if is_small_talk(&line) {
+        if !line.contains(char::is_alphanumeric) || is_small_talk(&line) {
             continue;
         }
         // "Fix this:" and "## Context" name nothing, so the line after them is needed.
@@ -269,6 +269,12 @@ mod tests {
 
     fn name(request: &str) -> Option<String> {
         title(request, &Secrets::default()).map(Redacted::into_string)
+    }
+
+    #[test]
+    fn a_long_line_of_punctuation_names_nothing() {
+        assert_eq!(name(&"： ".repeat(300)), None);
+        assert_eq!(name(&format!("{}\nFix the export", "=".repeat(300))).as_deref(), Some("Fix the export"));
     }
 
     #[test]
