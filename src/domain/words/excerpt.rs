@@ -138,6 +138,7 @@ mod tests {
             ("Great, all done!\n\n## Summary\n\n- Capped uploads at 20 MB\n- Added a test", "Capped uploads at 20 MB"),
             ("You're right, sorry about that. The cache key ignored the locale.", "The cache key ignored the locale."),
             ("All 87 tests pass. The crash came from an empty cart.", "The crash came from an empty cart."),
+            ("eslint reports 0 issues, and the rest is tidy. Split the cart page.", "Split the cart page."),
             ("Here is what I did:\n\n1. Split `billing.py` into two modules", "Split billing.py into two modules"),
             ("Let me think about that. Sessions expire after ten minutes.", "Sessions expire after ten minutes."),
             ("<think>The cron job may be at fault.</think>The disk was full on db-2.", "The disk was full on db-2."),

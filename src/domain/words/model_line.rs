@@ -61,9 +61,26 @@ fn shortened(line: &str, chars_max: usize, secrets: &Secrets) -> Redacted {
     }
     let sentences = sentence::split(&line);
     match sentences.first() {
-        Some(first) if !text::fits(first, chars_max / 3) => shorten::fit(first, chars_max, secrets),
+        Some(first) if !text::fits(first, chars_max / 3) => {
+            let short = shorten::fit(first, chars_max, secrets);
+            match first_parts(first, chars_max) {
+                Some(parts) if short.ends_with('…') => secrets.hide(&markdown::unmark(parts)),
+                _ => short,
+            }
+        }
         _ => shorten::cut(&line, chars_max),
     }
+}
+
+/// As many of the things that a sentence lists as fit. A model has summed up already, so its list was never complete.
+fn first_parts(sentence: &str, chars_max: usize) -> Option<&str> {
+    let reading = Reading::of(sentence);
+    if reading.has(Cue::Contrast) || reading.opens_with(Cue::Condition) {
+        return None;
+    }
+    let commas = sentence::pauses(sentence).into_iter().filter(|pause| !pause.is_strong);
+    let parts = commas.map(|comma| &sentence[..comma.span.start]).rfind(|parts| text::fits(parts, chars_max))?;
+    (!text::fits(parts, chars_max / 3)).then_some(parts)
 }
 
 /// The text in a reply that is a JSON object or list, which may stand in a fence or after a preamble.
@@ -237,6 +254,13 @@ mod tests {
 
     fn line(reply: &str) -> Result<String, NoLine> {
         unwrap(reply, 90, &Secrets::default()).map(Redacted::into_string)
+    }
+
+    #[test]
+    fn a_long_list_of_results_ends_after_a_whole_one_unless_the_rest_takes_it_back() {
+        let start = "Merged the two invoice exporters, renamed their settings";
+        assert_eq!(line(&format!("{start}, and added tests for rounding of refunds in each")).unwrap().as_str(), start);
+        assert!(line(&format!("{start}, and wrote tests for refunds that do not pass so far")).unwrap().ends_with('…'));
     }
 
     #[test]

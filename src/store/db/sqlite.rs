@@ -21,8 +21,8 @@ pub static MIGRATOR: Migrator = sqlx::migrate!("migrations/sqlite");
 const READERS: u32 = 4;
 /// Of a new file. An event dirties a few scattered pages, and a commit writes each whole; a row still fits in one.
 const PAGE_BYTES: u64 = 2048;
-/// The writer's page cache. It holds the pages of a few thousand live conversations.
-const WRITER_CACHE_KIB: u64 = 6144;
+/// The writer's page cache. A miss costs only a read from the system's cache, so twice this gains little.
+const WRITER_CACHE_KIB: u64 = 4096;
 const READER_CACHE_KIB: u64 = 2000;
 /// Every commit empties the caches of the other connections, and the loader reads only once between two commits.
 const LOADER_CACHE_KIB: u64 = 128;
