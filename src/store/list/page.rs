@@ -33,15 +33,16 @@ impl Store {
         after: Option<&ListPosition>,
         limit: usize,
     ) -> Result<ListPage> {
-        let Some(query) = Query::new(self.dialect(), filter, reach) else { return Ok(ListPage::default()) };
+        let Some(mut query) = Query::new(self.dialect(), filter, reach) else { return Ok(ListPage::default()) };
+        let mut connection = if filter.terms.is_some() { self.slow_reader().await? } else { self.reader().await? };
+        query.walk_the_rarest(&mut connection).await?;
         let walk = Walk { query, sections: filter.sections(), reach, cursor: after };
         let Some(terms) = &filter.terms else {
-            let page = Page::of(walk.rows(&mut self.reader().await?, None, limit + 1).await?, limit);
+            let page = Page::of(walk.rows(&mut connection, None, limit + 1).await?, limit);
             let next = if page.more { page.items.last().map(|last| last.position.clone()) } else { None };
             return Ok(ListPage { rows: without_repeats(page.items), next });
         };
 
-        let mut connection = self.slow_reader().await?;
         let page = Page::of(search::find(&mut connection, &walk, terms, limit + 1).await?, limit);
         let ids: Vec<ConversationId> = page.items.iter().map(|position| position.id.clone()).collect();
         let rows = walk.rows(&mut connection, Some(&ids), limit).await?;

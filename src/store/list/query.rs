@@ -6,7 +6,7 @@ use crate::domain::attention::AttentionReason;
 use crate::domain::conversation::reader_key;
 use crate::domain::owner::{Owner, Reach};
 use crate::domain::totals::Account;
-use crate::store::db::{Dialect, Sql, Value, to_json, values};
+use crate::store::db::{Connection, Dialect, Result, Sql, Value, to_json, values};
 use crate::store::tables::listings::shelf::{self, NO_ATTENTION, News};
 use crate::store::tables::listings::{Label, Scope};
 use crate::store::tables::reach::Shares;
@@ -20,6 +20,7 @@ pub struct Query<'a> {
     dialect: Dialect,
     filter: &'a ListFilter,
     shares: Shares,
+    /// The list walks these, and checks each row for the filter's other tags and its task.
     labels: Vec<Label<'a>>,
 }
 
@@ -48,14 +49,32 @@ pub fn with_shelves(scopes: &[Scope]) -> Sql {
 impl<'a> Query<'a> {
     /// `None` if nothing that the filter asks for is within reach.
     pub fn new(dialect: Dialect, filter: &'a ListFilter, reach: &Reach) -> Option<Self> {
-        let labels = match (filter.tags.first(), &filter.task_id) {
-            (Some(tag), _) => vec![Label::Tag(tag)],
-            (None, Some(task_id)) => vec![Label::Task(task_id), Label::SeveralTasks],
-            (None, None) => vec![Label::Any],
-        };
+        let labels = label_choices(filter).into_iter().next().unwrap_or_else(|| vec![Label::Any]);
         let shares = Shares::of(&filter.owner, reach);
         shares.all().next()?;
         Some(Self { dialect, filter, shares, labels })
+    }
+
+    /// Of several tags and a task, walks the one with the fewest rows.
+    pub async fn walk_the_rarest(&mut self, connection: &mut Connection) -> Result<()> {
+        /// A label with this many rows is common, and any of those fills a page soon.
+        const COUNTED_MAX: usize = 1000;
+        let choices = label_choices(self.filter);
+        if choices.len() < 2 {
+            return Ok(());
+        }
+        let mut fewest = i64::MAX;
+        for labels in choices {
+            let mut count = Sql::new("SELECT count(*) FROM (SELECT 1 FROM listings WHERE scope IN ", vec![]);
+            count.push_list(self.scopes_of(&labels).iter().map(Value::from).collect());
+            count.push(&format!(" LIMIT {COUNTED_MAX}) AS counted"), vec![]);
+            let row_count = connection.int(count.text, count.values).await?;
+            if row_count < fewest {
+                fewest = row_count;
+                self.labels = labels;
+            }
+        }
+        Ok(())
     }
 
     /// Selects `at_ms` and `conversation_id`, in the list's order. With `among`, only those conversations count.
@@ -74,7 +93,7 @@ impl<'a> Query<'a> {
         let shelves = format!("(SELECT * FROM shelves WHERE {}) AS fitting", self.shelf_condition(stretch.section));
         let on_shelf = "listings.scope = fitting.scope AND listings.shelf = fitting.shelf";
 
-        let mut sql = with_shelves(&self.scopes());
+        let mut sql = with_shelves(&self.scopes_of(&self.labels));
         sql.push(&format!("SELECT {time} AS at_ms, conversation_id FROM {shelves} CROSS JOIN "), vec![]);
         if self.dialect.has_lateral_joins() {
             sql.push(&format!("LATERAL (SELECT {time}, conversation_id FROM listings WHERE {on_shelf}"), vec![]);
@@ -101,14 +120,14 @@ impl<'a> Query<'a> {
             self.shelf_condition(stretch.section),
         );
         let mut sql = Sql::new(select, values![to_json(&ids)]);
-        sql.push_list(self.scopes().iter().map(Value::from).collect());
+        sql.push_list(self.scopes_of(&self.labels).iter().map(Value::from).collect());
         sql.append(&self.row_conditions(stretch)).push(&stretch.order("at_ms", stretch.limit), vec![]);
         sql
     }
 
-    fn scopes(&self) -> Vec<Scope> {
+    fn scopes_of(&self, labels: &[Label]) -> Vec<Scope> {
         let mut scopes = Vec::new();
-        for label in &self.labels {
+        for label in labels {
             scopes.extend(self.shares.all().map(|owner| Scope::of(*label, owner)));
         }
         scopes
@@ -169,7 +188,7 @@ impl<'a> Query<'a> {
         if !filter.origins.is_empty() {
             sql.push(" AND origin IN ", vec![]).push_list(filter.origins.iter().map(Value::from).collect());
         }
-        for tag in filter.tags.iter().skip(1) {
+        for tag in filter.tags.iter().filter(|tag| !self.labels.contains(&Label::Tag(tag))) {
             sql.push(&format!(" AND {IS_IN_SCOPE}"), values![Scope::of(Label::Tag(tag), &Owner::default())]);
         }
         if let Some(task_id) = &filter.task_id {
@@ -198,6 +217,13 @@ impl Stretch<'_> {
         let direction = if self.section == Section::Waiting { "ASC" } else { "DESC" };
         format!(" ORDER BY {time_column} {direction}, conversation_id {direction} LIMIT {limit}")
     }
+}
+
+/// Each choice holds every row that the filter lets through.
+fn label_choices(filter: &ListFilter) -> Vec<Vec<Label<'_>>> {
+    let mut choices: Vec<_> = filter.tags.iter().map(|tag| vec![Label::Tag(tag)]).collect();
+    choices.extend(filter.task_id.as_ref().map(|task_id| vec![Label::Task(task_id), Label::SeveralTasks]));
+    choices
 }
 
 fn attention_rank(section: Section) -> Option<i64> {
