@@ -20,7 +20,8 @@ use crate::store::{Cache, Draft, Lacking, OpenConversation, Result, Store};
 /// The chores of one batch work through about this many turns, which keeps its commit well under 100 ms.
 const BATCH_CHORE_TURNS: usize = 2000;
 const PAGE_TURNS_MIN: usize = 4;
-const PAGE_TURNS_MAX: usize = 400;
+/// A post may wait for two pages, its own batch's and the one before, while searches keep every core busy.
+const PAGE_TURNS_MAX: usize = 100;
 
 pub struct BatchFolder {
     pub store: Arc<Store>,

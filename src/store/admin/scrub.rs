@@ -8,7 +8,7 @@ use crate::domain::owner::Reach;
 use crate::store::db::{Dialect, Result, Store, values};
 
 /// Pages of the search index that one transaction rewrites.
-const MERGE_STEP_PAGES: i64 = 200;
+const MERGE_STEP_PAGES: i64 = 64;
 
 impl Store {
     /// It works in short transactions, and other writes get their turns in between. PostgreSQL's vacuum does the rest

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use super::connection::Connection;
 use super::error::Result;
 
-/// SQLite checkpoints by itself at this size. More spreads the cost over more commits.
-pub const WAL_CHECKPOINT_BYTES: u64 = 40 << 20;
+/// SQLite checkpoints by itself at this size. More spreads the cost over more commits, but writes wait for it.
+pub const WAL_CHECKPOINT_BYTES: u64 = 20 << 20;
 /// What the file shrinks to once it is reused from its start.
 pub const WAL_KEPT_BYTES: u64 = 46 << 20;
 /// Overlapping readers keep SQLite from reusing the file. Beyond this size the writer waits for them.
@@ -35,7 +35,8 @@ impl Wal {
         if gave_up_at.is_some_and(|at| at.elapsed() < WAL_PAUSE) {
             return;
         }
-        if !self.truncate(writer).await.unwrap_or(false) {
+        // Shrinking the file to nothing would take as long again, so it is only reused from its start.
+        if !checkpoint(writer, "RESTART").await.unwrap_or(false) {
             tracing::warn!("a long reader keeps the write-ahead log from being reused");
             *self.gave_up_at.lock().unwrap_or_else(PoisonError::into_inner) = Some(Instant::now());
         }
@@ -43,10 +44,15 @@ impl Wal {
 
     /// Moves the log into the database and empties it. Returns false if a reader was in the way.
     pub async fn truncate(&self, writer: &mut Connection) -> Result<bool> {
-        let usual_ms = writer.int("PRAGMA busy_timeout", vec![]).await?;
-        writer.execute(format!("PRAGMA busy_timeout = {WAL_WAIT_MS_MAX}"), vec![]).await?;
-        let busy = writer.int("PRAGMA wal_checkpoint(TRUNCATE)", vec![]).await;
-        writer.execute(format!("PRAGMA busy_timeout = {usual_ms}"), vec![]).await?;
-        Ok(busy? == 0)
+        checkpoint(writer, "TRUNCATE").await
     }
+}
+
+/// Returns false if a reader was in the way.
+async fn checkpoint(writer: &mut Connection, mode: &str) -> Result<bool> {
+    let usual_ms = writer.int("PRAGMA busy_timeout", vec![]).await?;
+    writer.execute(format!("PRAGMA busy_timeout = {WAL_WAIT_MS_MAX}"), vec![]).await?;
+    let busy = writer.int(format!("PRAGMA wal_checkpoint({mode})"), vec![]).await;
+    writer.execute(format!("PRAGMA busy_timeout = {usual_ms}"), vec![]).await?;
+    Ok(busy? == 0)
 }

@@ -15,7 +15,7 @@ use crate::store::tables::reach::visible;
 use crate::store::tables::totals::account_key;
 
 /// Changes that one transaction moves. On SQLite other writes wait for it, and each change is up to 14 rows.
-const STEP_CHANGES: usize = 256;
+const STEP_CHANGES: usize = 128;
 
 static APPEND: LazyLock<String> = LazyLock::new(|| format!("INSERT INTO report_changes ({}) {{rows}}", columns()));
 
