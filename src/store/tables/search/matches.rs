@@ -34,6 +34,8 @@ impl Store {
                 _ => texts.remove(&row.id).unwrap_or_default(),
             };
             matches.insert(row.id.clone(), Match::new(subject, &text, terms, secrets));
+            // A page of snippets can take half a second, on the thread that serves every other request.
+            tokio::task::yield_now().await;
         }
         Ok(matches)
     }
