@@ -13,7 +13,7 @@ use crate::wire::problem::Problem;
 use crate::wire::reports::{GroupBy, Stats, StatsItem, StatsQuery};
 
 const DAYS_DEFAULT: i32 = 30;
-/// A report by day reads every quarter of an hour in its range. Ten years are 350,000.
+/// Ten years. Far from UTC, a report by day reads up to 48 quarters of an hour for each day.
 const DAYS_MAX: usize = 3660;
 
 /// A query whose days are known to be good.

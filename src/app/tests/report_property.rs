@@ -18,7 +18,8 @@ const CONVERSATIONS: usize = 8;
 const HOUR_MS: i64 = 3_600_000;
 /// Turns start in the three days from here, during which Budapest changes its clocks.
 const FIRST_START_MS: i64 = START.unix_ms() + 23 * 24 * HOUR_MS;
-const ZONES: [&str; 4] = ["UTC", "Europe/Budapest", "Asia/Kathmandu", "America/St_Johns"];
+/// Their midnights lie on both sides of UTC's, and as far from it as they can.
+const ZONES: [&str; 5] = ["UTC", "Europe/Budapest", "Asia/Kathmandu", "America/St_Johns", "Pacific/Auckland"];
 const GROUPS: [&str; 5] = ["day", "project", "user", "task", "origin"];
 
 #[derive(Clone, Debug, Default, PartialEq)]

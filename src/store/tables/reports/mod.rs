@@ -7,6 +7,7 @@
 mod amounts;
 mod book;
 mod journal;
+mod piece;
 mod read;
 
 pub use journal::plan_change;

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::amounts::{self, CLOCKS};
-use super::book::{Book, DAY_QUARTERS};
+use super::book::Book;
+use super::piece::{BOUNDARY_NUMBER, Piece, fewest_rows, nearest_midnight, period_number, steps_before};
 use crate::base::id::TaskId;
 use crate::base::time::Instant;
 use crate::domain::owner::{Owner, Reach};
 use crate::domain::totals::Totals;
 use crate::domain::totals::report::quarter_of;
-use crate::store::db::{Connection, Result, Row, Sql, Store, Value, values};
+use crate::store::db::{Connection, Result, Row, Sql, Store, Value};
 use crate::store::tables::reach::Shares;
 
 /// What a report has one line for.
@@ -34,15 +35,6 @@ struct Source<'a> {
     conditions: Sql,
 }
 
-/// Some rows of a source. A range includes its start and not its end.
-#[derive(Clone, Copy)]
-enum Piece {
-    Quarters { from: i64, to: i64 },
-    Days { from: i64, to: i64 },
-    DaysWithSteps { to: i64 },
-    Journal { from: i64, to: i64 },
-}
-
 /// Sums by the text of a column.
 type Sums = BTreeMap<String, Totals>;
 
@@ -61,18 +53,13 @@ impl Store {
         boundaries: &[Instant],
         now: Instant,
     ) -> Result<Vec<Totals>> {
-        let [first, .., last] = boundaries else { return Ok(Vec::new()) };
-        let (from, to) = (quarter_of(*first), quarter_of(*last));
+        let quarters: Vec<i64> = boundaries.iter().copied().map(quarter_of).collect();
+        let [from, _, ..] = quarters[..] else { return Ok(Vec::new()) };
         let shares = Shares::of(&filter.owner, reach);
         let mut reading = self.begin_reading(sources(&shares, filter, None)).await?;
         let mut before = reading.sums("''", &steps_before(from)).await?.remove("").unwrap_or_default();
         let open = reading.sums("''", &steps_before(i64::MAX)).await?.remove("").unwrap_or_default();
-        let mut periods = vec![Totals::default(); boundaries.len() - 1];
-        let read = |row: &Row| Ok((row.get::<i64>("grouped")?, amounts::read(row)?));
-        let pieces = [Piece::Quarters { from, to }, Piece::Journal { from, to }];
-        for (number, amounts) in reading.rows(&period_number(boundaries), &pieces, read).await? {
-            periods[number as usize] += &amounts;
-        }
+        let periods = reading.between(&quarters).await?;
         reading.connection.rollback().await;
 
         let mut totals = Vec::new();
@@ -152,7 +139,40 @@ impl Period {
 }
 
 impl Reading<'_> {
-    async fn sums(&mut self, column: &str, pieces: &[Piece]) -> Result<Sums> {
+    /// The amounts between each quarter and the next. Each period is read as the UTC days between the midnights that
+    /// are nearest to its ends, and is then corrected by the quarters between each end and its midnight.
+    async fn between(&mut self, boundaries: &[i64]) -> Result<Vec<Totals>> {
+        let read = |row: &Row| Ok((row.get::<i64>("grouped")? as usize, amounts::read(row)?));
+        let last = boundaries.len() - 1;
+        let mut periods = vec![Totals::default(); last];
+
+        let journal = Piece::Journal { from: boundaries[0], to: boundaries[last] };
+        let mut parts = self.rows(&period_number(boundaries), &[journal], read).await?;
+        let midnights: Vec<i64> = boundaries.iter().copied().map(nearest_midnight).collect();
+        let days = Piece::Days { from: midnights[0], to: midnights[last] };
+        parts.extend(self.rows(&period_number(&midnights), &[days], read).await?);
+        for (number, amounts) in parts {
+            periods[number] += &amounts;
+        }
+
+        for (number, margin) in self.rows(BOUNDARY_NUMBER, &[Piece::Margins(boundaries)], read).await? {
+            let mut misplaced_after = Totals::default();
+            if boundaries[number] > midnights[number] {
+                misplaced_after += &margin;
+            } else {
+                misplaced_after -= &margin;
+            }
+            if number > 0 {
+                periods[number - 1] += &misplaced_after;
+            }
+            if number < last {
+                periods[number] -= &misplaced_after;
+            }
+        }
+        Ok(periods)
+    }
+
+    async fn sums(&mut self, column: &str, pieces: &[Piece<'_>]) -> Result<Sums> {
         let read = |row: &Row| Ok((row.get::<String>("grouped")?, amounts::read(row)?));
         let mut sums = Sums::new();
         for (key, amounts) in self.rows(column, pieces, read).await? {
@@ -162,7 +182,12 @@ impl Reading<'_> {
     }
 
     /// Each source gives one row for each value of the column or expression, which it calls `grouped`.
-    async fn rows<T>(&mut self, column: &str, pieces: &[Piece], read: impl Fn(&Row) -> Result<T>) -> Result<Vec<T>> {
+    async fn rows<T>(
+        &mut self,
+        column: &str,
+        pieces: &[Piece<'_>],
+        read: impl Fn(&Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let sums = amounts::each_column(|name| format!("CAST(sum({name}) AS BIGINT) AS {name}"));
         let select = format!("SELECT {column} AS grouped, {} FROM ", amounts::column_list());
         let steps_index = self.connection.dialect().insist_on_index("reports_with_steps");
@@ -178,65 +203,6 @@ impl Reading<'_> {
         }
         Ok(rows)
     }
-}
-
-impl Piece {
-    fn rows_of(self, book: Book, steps_index: &str) -> Sql {
-        const IN_BOOK: &str = "reports WHERE book = ? AND span = ? AND quarter >= ? AND quarter < ?";
-        match self {
-            Self::Quarters { from, to } => Sql::new(IN_BOOK, values![book, 1, from, to]),
-            Self::Days { from, to } => Sql::new(IN_BOOK, values![book, DAY_QUARTERS, from, to]),
-            Self::DaysWithSteps { to } => {
-                let rows = format!(
-                    "reports{steps_index} WHERE book = ? AND quarter < ? \
-                    AND span > 1 AND (running_step <> 0 OR waiting_step <> 0)"
-                );
-                Sql::new(rows, values![book, to])
-            }
-            Self::Journal { from, to } => {
-                Sql::new("report_changes WHERE quarter >= ? AND quarter < ?", values![from, to])
-            }
-        }
-    }
-}
-
-/// An expression for the number of the period that the column `quarter` lies in.
-///
-/// Between two clock changes all days are equally long, so one division serves them all.
-fn period_number(boundaries: &[Instant]) -> String {
-    let lengths: Vec<i64> = boundaries.windows(2).map(|ends| quarter_of(ends[1]) - quarter_of(ends[0])).collect();
-    let mut expression = "CASE".to_owned();
-    let mut first = 0;
-    for run in lengths.chunk_by(PartialEq::eq) {
-        let (from, to) = (quarter_of(boundaries[first]), quarter_of(boundaries[first + run.len()]));
-        // A zone that moves across the date line skips a day.
-        let length = run[0].max(1);
-        expression += &format!(" WHEN quarter < {to} THEN {first} + (quarter - ({from})) / {length}");
-        first += run.len();
-    }
-    expression + " END"
-}
-
-fn start_of_day(quarter: i64) -> i64 {
-    quarter - quarter.rem_euclid(DAY_QUARTERS)
-}
-
-/// Holds every step before this quarter.
-fn steps_before(to: i64) -> [Piece; 3] {
-    let day = start_of_day(to);
-    [Piece::DaysWithSteps { to: day }, Piece::Quarters { from: day, to }, Piece::Journal { from: i64::MIN, to }]
-}
-
-/// Covers a range with whole days, and with quarters at its ends.
-fn fewest_rows(from: i64, to: i64) -> [Piece; 4] {
-    let days_from = start_of_day(from + DAY_QUARTERS - 1).min(to);
-    let days_to = start_of_day(to).max(days_from);
-    [
-        Piece::Quarters { from, to: days_from },
-        Piece::Days { from: days_from, to: days_to },
-        Piece::Quarters { from: days_to, to },
-        Piece::Journal { from, to },
-    ]
 }
 
 fn sources<'a>(shares: &'a Shares, filter: &'a ReportFilter, detail: Option<Detail>) -> Vec<Source<'a>> {
