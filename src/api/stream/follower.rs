@@ -83,14 +83,15 @@ impl Follower {
     }
 
     async fn catch_up(&mut self) -> Result<Vec<u8>> {
-        let store = &self.hub.services.store;
-        let history = store.history().await?;
+        let Hub { services, backlog, .. } = &*self.hub;
+        let history = services.store.history().await?;
         if !self.position.lies_in(&history) {
             self.start_at(history.head.into());
             return Ok(frames::reset(&self.position));
         }
-        let batch = Batch::read(store, self.position.version, history.head, &self.view.filter).await?;
-        self.is_behind = !batch.is_complete;
+        let batch = backlog.read(&services.store, &self.position, &history.head, &self.view.filter).await?;
+        // Another client may have begun that read before the latest commit.
+        self.is_behind = batch.to < history.head.version;
         self.write(&batch).await
     }
 

@@ -7,6 +7,7 @@ use tokio::sync::{Notify, broadcast};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
+use super::backlog::Backlog;
 use super::batch::Batch;
 use crate::base::heartbeat::Heartbeat;
 use crate::service::Services;
@@ -23,6 +24,7 @@ const RETRY: Duration = Duration::from_millis(500);
 
 pub struct Hub {
     pub(super) services: Services,
+    pub(super) backlog: Backlog,
     batches: broadcast::Sender<Arc<Batch>>,
     joined: Notify,
     heartbeat: Heartbeat,
@@ -32,6 +34,7 @@ impl Hub {
     pub fn start(services: &Services, stopping: CancellationToken) -> Arc<Self> {
         let hub = Arc::new(Self {
             services: services.clone(),
+            backlog: Backlog::default(),
             batches: broadcast::Sender::new(BATCHES_KEPT),
             joined: Notify::new(),
             heartbeat: services.heartbeats.register("stream"),

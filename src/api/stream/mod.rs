@@ -1,6 +1,7 @@
 //! Server-sent events. A client follows the hub while it keeps up and reads the database when it does not, so a slow
 //! one holds nothing but its cursor and the piece being sent.
 
+mod backlog;
 mod batch;
 mod cursor;
 mod follower;

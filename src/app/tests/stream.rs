@@ -11,6 +11,7 @@ on_both_databases!(
     a_client_that_comes_back_gets_each_row_once_with_what_changed_on_it,
     a_move_is_a_deletion_only_for_those_who_lose_sight_of_the_row,
     a_viewer_far_behind_gets_their_own_rows_and_no_others,
+    clients_that_resume_together_each_get_every_row,
 );
 
 const ROW: &str = "conversation.row";
@@ -78,6 +79,15 @@ async fn a_viewer_far_behind_gets_their_own_rows_and_no_others(database: Databas
     assert_eq!(events.len(), 151);
     assert!(events.iter().all(|event| event.data["user_id"] == "3"));
     assert!(events.is_sorted_by_key(|event| event.data["version"].as_i64()));
+}
+
+async fn clients_that_resume_together_each_get_every_row(database: Database) {
+    let app = TestApp::on(database, "").await;
+    let path = format!("/v1/stream?cursor={}", cursor(&app).await);
+    app.send((0..300).map(|number| started(&number.to_string())).collect()).await;
+    let resume = async |_| app.request("GET", &path).stream().await.until(ROW, json!({"id": "last"})).await.len();
+    let (row_counts, _) = tokio::join!(futures_util::future::join_all((0..5).map(resume)), app.send(started("last")));
+    assert_eq!(row_counts, [301; 5]);
 }
 
 #[tokio::test]

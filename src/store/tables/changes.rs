@@ -35,6 +35,7 @@ pub struct Changes {
 }
 
 /// Which conversations a stream follows.
+#[derive(Clone, PartialEq)]
 pub struct ChangeFilter {
     pub reach: Arc<Reach>,
     /// A part that is `None` matches any owner.
