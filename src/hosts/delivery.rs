@@ -18,9 +18,9 @@ use crate::domain::owner::Owner;
 use crate::domain::turn::files::PATH_CHARS_MAX;
 use crate::domain::words::request;
 use crate::wire::input::fields::NAME_CHARS_MAX;
-use crate::wire::input::limits::{DESCRIPTION_CHARS_MAX, ERROR_CHARS_MAX, REPLY_CHARS_MAX, WAIT_CHARS_MAX};
-
-const TITLE_CHARS_MAX: usize = 500;
+use crate::wire::input::limits::{
+    DESCRIPTION_CHARS_MAX, ERROR_CHARS_MAX, REPLY_CHARS_MAX, TITLE_CHARS_MAX, WAIT_CHARS_MAX,
+};
 
 pub struct Delivery {
     conversation_id: ConversationId,

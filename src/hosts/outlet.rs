@@ -1,7 +1,10 @@
 //! What every adapter needs in order to translate: its remembered state, and a place to put its events.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value};
 
 use crate::base::id::{ConversationId, EventId, TurnId};
@@ -37,11 +40,12 @@ impl<'a> Outlet<'a> {
         State: Default + Serialize + DeserializeOwned,
     {
         let json = self.stored.and_then(|stored| stored.remembered.as_deref()).unwrap_or_default();
-        let mut remembered: Map<String, Value> = serde_json::from_str(json).unwrap_or_default();
-        let mut state = remembered.get(key).and_then(|value| State::deserialize(value).ok()).unwrap_or_default();
+        let mut remembered: BTreeMap<&str, &RawValue> = serde_json::from_str(json).unwrap_or_default();
+        let mut state = remembered.get(key).and_then(|own| serde_json::from_str(own.get()).ok()).unwrap_or_default();
         work(&mut state, &mut self);
-        remembered.insert(key.to_owned(), serde_json::json!(state));
-        Translation { events: self.events, remembered: Value::Object(remembered).to_string() }
+        let state = to_raw_value(&state).expect("an adapter's state has only string keys");
+        remembered.insert(key, &state);
+        Translation { events: self.events, remembered: serde_json::to_string(&remembered).expect("it is JSON already") }
     }
 
     pub fn push(&mut self, body: Body) {

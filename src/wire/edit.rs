@@ -9,12 +9,12 @@ use utoipa::ToSchema;
 
 use super::input::fields::Fields;
 use super::input::json;
+use super::input::limits::TITLE_CHARS_MAX;
 use crate::base::id::Id;
 use crate::base::redacted::Redacted;
 use crate::domain::event::{METADATA_BYTES_MAX, Update};
 
 // Every read of a row carries all of these.
-const TITLE_CHARS_MAX: usize = 500;
 const TAGS_MAX: usize = 20;
 const TAG_CHARS_MAX: usize = 100;
 const URL_CHARS_MAX: usize = 2048;

@@ -216,6 +216,19 @@ async fn a_child_run_leaves_its_parent_running_and_a_new_prompt_does_not() {
 }
 
 #[tokio::test]
+async fn a_whole_run_says_that_its_time_is_incomplete_unless_its_timestamps_tell_it() {
+    let at = |event, offset_ms: i64| merged(event, json!({"timestamp": START.unix_ms() - 9000 + offset_ms}));
+    for (run, duration_ms, incomplete) in [
+        (json!([first_run(), finished(json!({}))]), 0, true),
+        (json!([at(first_run(), 0), at(finished(json!({})), 0)]), 0, true),
+        (json!([at(first_run(), 0), at(finished(json!({})), 4000)]), 4000, false),
+    ] {
+        let timing = json!({"duration_ms": duration_ms, "incomplete": incomplete});
+        assert_matches(&after(run).await.get(TURN).await, json!({"state": "finished", "timing": timing}));
+    }
+}
+
+#[tokio::test]
 async fn a_live_run_with_one_timestamp_keeps_its_time() {
     let app = TestApp::start().await;
     let body = LiveBody::open(&app);

@@ -11,7 +11,7 @@ use crate::base::time::Instant;
 use crate::domain::event::{Usage, Wait, WaitKind};
 use crate::domain::turn::files::{self, PATH_CHARS_MAX};
 use crate::wire::input::fields::{Fields, Reading};
-use crate::wire::input::limits::{ERROR_CHARS_MAX, REPLY_CHARS_MAX, WAIT_CHARS_MAX};
+use crate::wire::input::limits::{ERROR_CHARS_MAX, WAIT_CHARS_MAX, kept_reply};
 use crate::wire::input::{json, time};
 
 /// Interrupts, pending calls and models of one run, and decisions and results in its input.
@@ -143,10 +143,6 @@ pub fn line(fields: &mut Fields, name: &str) -> Option<Redacted> {
     fields.reading().line(&sent, WAIT_CHARS_MAX)
 }
 
-pub fn reply(text: &Redacted) -> Redacted {
-    text.trimmed().clip(REPLY_CHARS_MAX)
-}
-
 /// A JSON object that was sent inside a string.
 pub fn embedded<'a>(json: &'a str, reading: Reading<'a>) -> Option<Fields<'a>> {
     Fields::of(serde_json::from_str(json).ok()?, reading)
@@ -154,7 +150,7 @@ pub fn embedded<'a>(json: &'a str, reading: Reading<'a>) -> Option<Fields<'a>> {
 
 /// The outcome of a `RUN_FINISHED`.
 pub fn finish(event: &mut Fields, last_words: Option<Redacted>) -> Outcome {
-    let result = event.content("result").as_ref().map(reply);
+    let result = event.content("result").as_ref().map(kept_reply);
     let success = Success { last_words, result, pending: Vec::new() };
     let outcome = event.object("outcome", |outcome| {
         let kind = outcome.word("type").unwrap_or_default();

@@ -12,6 +12,7 @@ use crate::base::redacted::Redacted;
 use crate::domain::event::Round;
 use crate::domain::words::headline::{HEADLINE_CHARS_MAX, ToolCall};
 use crate::wire::input::fields::{Fields, Reading};
+use crate::wire::input::limits::kept_reply;
 
 /// The role of a subagent with no name, which each language has a word for.
 pub const UNNAMED_AGENT: &str = "subagent";
@@ -249,7 +250,7 @@ impl Run {
         let mut narration = self.speakers.get_mut(lane).and_then(|speaker| speaker.last_words.take());
         // Some libraries begin a call while the message that introduces it is still open.
         if let Some(draft) = self.drafts.newest_reply(lane) {
-            narration = reading.text(draft.unshown_text()).as_ref().map(read::reply);
+            narration = reading.text(draft.unshown_text()).as_ref().map(kept_reply);
             draft.shown_bytes = draft.text.len();
         }
         let Some(narration) = narration else { return };
@@ -293,7 +294,7 @@ impl Run {
             && let Some(words) = reading.text(draft.unshown_text())
             && let Some(speaker) = self.speaker(&draft.lane)
         {
-            speaker.last_words = Some(read::reply(&words));
+            speaker.last_words = Some(kept_reply(&words));
         }
         if let Some(said) = self.main_agents_message(&draft, reading) {
             self.steps.push(Step::Message { said, role: draft.name.to_lowercase(), is_whole: true });
@@ -339,7 +340,7 @@ impl Run {
             return Some(streamed);
         }
         let said = self.snapshot_answer.take()?;
-        let words = read::reply(&said.text);
+        let words = kept_reply(&said.text);
         self.steps.push(Step::Message { said, role: "assistant".into(), is_whole: true });
         Some(words)
     }

@@ -25,6 +25,10 @@ pub struct Thread {
     turn: OpenTurn,
     #[serde(rename = "last_ms")]
     last_at: Instant,
+    /// When the newest run started, if that came with the steps that are being translated.
+    #[serde_with(skip_apply)]
+    #[serde(skip)]
+    just_started_at: Option<Instant>,
     #[serde_with(skip_apply)]
     #[serde(flatten)]
     unknown: Unknown,
@@ -57,7 +61,10 @@ impl Thread {
             Step::Started(input) if self.is_child(timed, outlet) => {
                 self.turn.settle_for_child(input.as_ref(), outlet);
             }
-            Step::Started(input) => self.start(&timed.run_id, input.as_ref(), outlet),
+            Step::Started(input) => {
+                self.start(&timed.run_id, input.as_ref(), outlet);
+                self.just_started_at = Some(at);
+            }
             _ => self.take(timed, at, outlet),
         }
         self.last_at = self.last_at.max(at);
@@ -150,7 +157,13 @@ impl Thread {
             }
             (Step::OlderInterrupt(_) | Step::Ended(_), Standing::Overtaken) => {}
             (Step::OlderInterrupt(text), Standing::Main) => turn.hold_older_interrupt(text.clone()),
-            (Step::Ended(outcome), Standing::Main) => turn.end_run(outcome, at, outlet),
+            (Step::Ended(outcome), Standing::Main) => {
+                // A run that arrives whole and has no timestamps to tell its length did not take no time.
+                if is_newest && self.just_started_at.take() == Some(at) {
+                    outlet.act(&turn.id, Action::Recover(None));
+                }
+                turn.end_run(outcome, at, outlet);
+            }
         }
     }
 }

@@ -16,7 +16,7 @@ use crate::domain::turn::files;
 use crate::domain::words::headline::ToolCall;
 use crate::hosts::hook::{Background, Call, CallKind, Hook, HookEvent, HostId, Usage};
 use crate::hosts::outlet::Outlet;
-use crate::wire::input::limits::REPLY_CHARS_MAX;
+use crate::wire::input::limits::kept_reply;
 
 /// A headline names a few of a patch's files and counts the rest.
 const NAMED_PATHS_MAX: usize = 100;
@@ -163,12 +163,12 @@ impl Turn {
             self.save_message("assistant", answer, outlet);
         }
         if !self.has_ended {
-            self.stop = Some(Stop { answer: stop.answer.map(|answer| reply(&answer)), ..stop });
+            self.stop = Some(Stop { answer: stop.answer.as_ref().map(kept_reply), ..stop });
         }
     }
 
     pub fn finish(&mut self, answer: Option<&Redacted>, step: Step, outlet: &mut Outlet) {
-        let end = End { state: Ending::Finished, answer: answer.map(reply), ..End::default() };
+        let end = End { state: Ending::Finished, answer: answer.map(kept_reply), ..End::default() };
         self.end(end, WaitEnd::Sometime, step, outlet);
         if let Some(answer) = answer {
             self.save_message("assistant", answer, outlet);
@@ -268,10 +268,6 @@ pub fn writes(event: &HookEvent) -> Vec<Tool> {
 fn about(step: Step) -> About {
     let cwd = step.hook.cwd.as_deref().map(files::clean);
     About { origin: Some(HOOK_ORIGIN.into()), cwd, ..About::default() }
-}
-
-pub fn reply(answer: &Redacted) -> Redacted {
-    answer.trimmed().clip(REPLY_CHARS_MAX)
 }
 
 fn narrated(text: Redacted, step: Step) -> Action {

@@ -19,6 +19,7 @@ use crate::domain::document::is_default;
 use crate::domain::event::{Action, Body, End, Ending};
 use crate::hosts::hook::{Author, Background, Hook, HookEvent, HostId};
 use crate::hosts::outlet::{Outlet, remember};
+use crate::wire::input::limits::kept_reply;
 
 /// Earlier turns are kept so that their late hooks open no new ones.
 const EARLIER_MAX: usize = 4;
@@ -161,7 +162,7 @@ impl Turns {
                     && stop.background == Background::Counted
                     && !self.subagents.iter().any(|subagent| subagent.is_working)
                 {
-                    stop.answer = stop.answer.take().or_else(|| answer.as_ref().map(turn::reply));
+                    stop.answer = stop.answer.take().or_else(|| answer.as_ref().map(kept_reply));
                     turn.finish_as_stopped(step, outlet);
                 }
             }

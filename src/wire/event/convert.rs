@@ -22,7 +22,7 @@ use crate::wire::figures::NANO_USD_PER_USD;
 use crate::wire::input::fields::{Fields, NAME_CHARS_MAX, Reading};
 use crate::wire::input::json;
 use crate::wire::input::limits::{
-    DESCRIPTION_CHARS_MAX, ERROR_CHARS_MAX, OUTPUT_BYTES_MAX, REPLY_CHARS_MAX, TTL_SECONDS_MAX, WAIT_CHARS_MAX,
+    DESCRIPTION_CHARS_MAX, ERROR_CHARS_MAX, OUTPUT_BYTES_MAX, TTL_SECONDS_MAX, WAIT_CHARS_MAX, kept_reply,
 };
 
 /// These two keep one event far from overflowing a total, and a cost exact to its last decimal place.
@@ -100,10 +100,6 @@ fn path(sent: Option<String>, reading: Reading) -> Option<String> {
     Some(reading.secrets.hide(&cleaned).into_string())
 }
 
-fn reply(text: &Redacted) -> Redacted {
-    text.trimmed().clip(REPLY_CHARS_MAX)
-}
-
 fn required<T: Default>(value: Option<T>, field: &str, fields: &mut Fields) -> T {
     if value.is_none() {
         fields.error(field, "is required");
@@ -168,7 +164,7 @@ fn end(sent: sent::End, described: sent::About, at: Option<Instant>, fields: &mu
             Some(sent::EndState::Cancelled) => Ending::Cancelled,
             Some(sent::EndState::Interrupted) => Ending::Interrupted,
         },
-        answer: text(sent.answer, reading).as_ref().map(reply),
+        answer: text(sent.answer, reading).as_ref().map(kept_reply),
         short_circuited: sent.short_circuited.unwrap_or(false),
         result: text(sent.result, reading).and_then(|result| own_outcome(&result, "result", fields)),
         error: text(sent.error, reading).map(|error| error.clip(ERROR_CHARS_MAX)),
@@ -312,7 +308,7 @@ fn message(sent: sent::SavedMessage, turn_id: Option<TurnId>, fields: &mut Field
     let mut whole_reply = None;
     if role == "assistant" && !streaming {
         let readable = sent.content.as_deref().and_then(json::content_text);
-        whole_reply = readable.and_then(|text| reading.text(&text)).as_ref().map(reply);
+        whole_reply = readable.and_then(|text| reading.text(&text)).as_ref().map(kept_reply);
     }
     Message {
         id: sent.message_id,
