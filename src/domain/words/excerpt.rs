@@ -63,7 +63,7 @@ fn is_bare_verdict(sentence: &Scored) -> bool {
     is_sentence && sentence.substance == 0 && reading.opens_with(Cue::Verdict) && !reading.has(Cue::Courtesy)
 }
 
-/// The first of the sentences with the highest score, among those that say anything.
+/// The first of the sentences with the highest score, among those that say anything, with its label in front.
 pub(super) fn best(sentences: Vec<Scored>) -> Option<Scored> {
     let says_anything = |sentence: &Scored| match sentence.kind {
         Kind::Courtesy => false,
@@ -71,7 +71,11 @@ pub(super) fn best(sentences: Vec<Scored>) -> Option<Scored> {
         Kind::LeadIn | Kind::Question | Kind::NextStep => sentence.substance > 0,
         _ => true,
     };
-    sentences.into_iter().filter(says_anything).min_by_key(|sentence| Reverse(sentence.score))
+    let mut best = sentences.into_iter().filter(says_anything).min_by_key(|sentence| Reverse(sentence.score))?;
+    if let Some(label) = best.label.take() {
+        best.text = format!("{label}: {}", best.text);
+    }
+    Some(best)
 }
 
 /// The question that a reply ends on, if it needs an answer. An offer of more work needs none.

@@ -15,6 +15,8 @@ pub const JUDGED_CHARS_MAX: usize = 130;
 const APPRAISAL_WORTH: i32 = 8;
 /// A fault that a report flags is what it found, wherever it stands. Only a judgement of the whole is worth more.
 const FAULT_WORTH: i32 = 5;
+/// A sentence that opens with "this" or "it" leans on one that the line does not show.
+const LEANING_COST: i32 = 9;
 const FAULT_MARKS: [char; 5] = ['⚠', '❌', '🔴', '🚨', '🐛'];
 pub const FULL_STOPS: [char; 5] = ['.', '!', '。', '！', ':'];
 
@@ -25,6 +27,8 @@ pub struct Scored {
     pub score: i32,
     /// How many of its words are in no list.
     pub substance: usize,
+    /// What it needs in front when it stands alone, such as "Review" or "Plan".
+    pub label: Option<String>,
 }
 
 /// Where a sentence stands in its reply.
@@ -154,9 +158,9 @@ pub fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
     let names_reply = place.role == Role::Title || place.role == Role::Heading && reading.has(Cue::Document);
     let is_title = names_reply && place.headings == 0;
     let flaws = [
-        (reading.opens_with(Cue::Refers) && !appraises, 9),
+        (reading.opens_with(Cue::Refers) && !appraises, LEANING_COST),
         (reading.has(Cue::Housekeeping), 14),
-        (place.role == Role::Item && action::has_pronoun_object(&reading), 9),
+        (place.role == Role::Item && action::has_pronoun_object(&reading), LEANING_COST),
         (reading.opens_with(Cue::Detail), 18),
         (text.starts_with('(') && text.trim_end_matches('.').ends_with(')'), 12),
         (place.continues_lead_in && place.role == Role::Item && !tells_action, 8),
@@ -173,7 +177,7 @@ pub fn judge(whole: &str, place: &Place, asked: &[&str]) -> Scored {
     let sums_up = place.opens_conclusion || reading.leads_with(Cue::Conclusion);
     let answers = if appraises { APPRAISAL_WORTH } else { 0 };
     let score = weight + says(substance, shared_topics) + answers + standing(place, sums_up, is_title) - reads_badly;
-    Scored { text: text.to_owned(), kind, score, substance }
+    Scored { text: text.to_owned(), kind, score, substance, label: None }
 }
 
 /// "⚠️ Line 9: the lock is never released" in a review reads "Review: The lock is never released".
@@ -190,9 +194,9 @@ pub fn judge_fault(whole: &str, report: &str) -> Option<Scored> {
         (false, true) => 4,
         (false, false) => 0,
     };
-    let leans = if reading.opens_with(Cue::Refers) { 9 } else { 0 };
+    let leans = if reading.opens_with(Cue::Refers) { LEANING_COST } else { 0 };
     let score = Kind::Finding.weight() + says(substance, 0) + FAULT_WORTH + gravity - leans;
-    Some(Scored { text: format!("{report}: {text}"), kind: Kind::Finding, score, substance })
+    Some(Scored { text: text.to_owned(), kind: Kind::Finding, score, substance, label: Some(report.to_owned()) })
 }
 
 /// What a sentence's own words are worth, and those that it shares with the request.

@@ -78,11 +78,8 @@ pub(super) fn score(reply: &str, request: Option<&str>, wanted: Wanted, secrets:
                 sentence.score -= COMPLETED_COST;
             }
             // Alone, a step of a plan would read as work that was done.
-            if let Some(plan) = &place.plan
-                && wanted == Wanted::Contenders
-                && action::from_order(&sentence.text).is_some()
-            {
-                sentence.text = format!("{plan}: {}", sentence.text);
+            if place.plan.is_some() && action::from_order(&sentence.text).is_some() {
+                sentence.label.clone_from(&place.plan);
             }
             place.pass(&text, Some(&sentence));
             if block.role != Role::Heading || sentence.substance > 1 {
