@@ -27,7 +27,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Context {
     /// The project [default: the one that hooks use here]
-    #[arg(long, value_name = "ID", value_parser = flags::id::<kind::Project>)]
+    #[arg(long, value_name = "ID", value_parser = flags::project)]
     project: Option<ProjectId>,
     /// Only this user's sessions
     #[arg(long, value_name = "ID", value_parser = flags::id::<kind::User>)]

@@ -8,10 +8,10 @@ use clap::Args;
 use jiff::{Span, SpanRelativeTo};
 use reqwest::Url;
 
-use crate::base::id::{ID_CHARS_MAX, Id};
+use crate::base::id::{ID_CHARS_MAX, Id, ProjectId};
 use crate::config::{self, Settings, Sources};
-use crate::local::Address;
 use crate::local::client::{self, Client, TOKEN_VARIABLE, URL_DEFAULT};
+use crate::local::{self, Address};
 
 // The flags of a command that reads the service's settings.
 #[derive(Args, Default)]
@@ -86,10 +86,19 @@ impl Service {
     }
 }
 
-/// Reads an argument that is an id: `value_parser = id::<kind::Project>`.
+/// Reads an argument that is an id: `value_parser = id::<kind::User>`.
 pub fn id<Kind>(text: &str) -> Result<Id<Kind>, String> {
     Id::checked(text)
         .ok_or_else(|| format!("an id has 1 to {ID_CHARS_MAX} characters, no control character, and is not . or .."))
+}
+
+/// Reads a project's id. Hooks name a project by a long path, so `.` stands for that of the current directory.
+pub fn project(text: &str) -> Result<ProjectId, String> {
+    if text != "." {
+        return id(text);
+    }
+    let directory = std::env::current_dir().map_err(|error| format!("cannot tell the current directory: {error}"))?;
+    id(&local::project::of(&directory))
 }
 
 /// Reads `90s`, `1h 30m` or `7d`. A bare number is seconds, as it is for `timeout` and `sleep`.

@@ -138,6 +138,8 @@ fn print_completions(shell: clap_complete::Shell) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
     fn has_flag(command: &clap::Command, name: &str) -> bool {
         command.get_arguments().any(|flag| flag.get_long() == Some(name))
             || command.get_subcommands().any(|inner| has_flag(inner, name))
@@ -161,8 +163,6 @@ mod tests {
         }
         assert!(flag_count > 20);
     }
-
-    use super::*;
 
     #[test]
     fn every_command_is_well_formed() {

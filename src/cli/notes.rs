@@ -44,7 +44,7 @@ enum Action {
 #[derive(Args)]
 struct List {
     /// Only this project's
-    #[arg(long, value_name = "ID", value_parser = flags::id::<kind::Project>)]
+    #[arg(long, value_name = "ID", value_parser = flags::project)]
     project: Option<ProjectId>,
     /// Only this user's
     #[arg(long, value_name = "ID", value_parser = flags::id::<kind::User>)]

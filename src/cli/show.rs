@@ -76,8 +76,10 @@ async fn find(client: &Client, id: &str) -> Result<Received<Row>> {
     };
     let start = id.trim_end_matches('…');
     let query = ListQuery { q: Some(start.into()), archived: Some(Archived::Any), ..ListQuery::default() };
-    let Ok(mut found) = client.items::<Received<Row>>(&["conversations"], &query, LIMIT_MAX).await else {
-        return Err(missing);
+    let mut found = match client.items::<Received<Row>>(&["conversations"], &query, LIMIT_MAX).await {
+        // An id can have more words than a search takes.
+        Err(error) if client::status(&error) == Some(StatusCode::BAD_REQUEST) => return Err(missing),
+        result => result?,
     };
     found.items.retain(|row| row.value.id.starts_with(start));
     if found.items.len() > 1 || found.has_more {

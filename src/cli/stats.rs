@@ -5,7 +5,7 @@ use clap::Args;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::flags::{Service, id};
+use super::flags::{Service, id, project};
 use super::table::{self, Cell, Column};
 use super::terminal::{self, Screen};
 use crate::base::id::{ProjectId, TaskId, UserId, kind};
@@ -37,7 +37,7 @@ pub struct Stats {
     #[arg(long, visible_alias = "by", value_name = "WHAT", default_value = "day", value_parser = group_by)]
     group_by: GroupBy,
     /// Only this project's turns
-    #[arg(long, value_name = "ID", value_parser = id::<kind::Project>)]
+    #[arg(long, value_name = "ID", value_parser = project)]
     project: Option<ProjectId>,
     /// Only this user's turns
     #[arg(long, value_name = "ID", value_parser = id::<kind::User>)]

@@ -6,11 +6,11 @@ use anyhow::Result;
 use clap::Args;
 use jiff::SignedDuration;
 
-use super::flags::{Service, id};
+use super::flags::{Service, project};
 use super::phrases;
 use super::table::{self, Cell, Column};
 use super::terminal::{self, Screen, local_time};
-use crate::base::id::{ProjectId, kind};
+use crate::base::id::ProjectId;
 use crate::domain::state::State;
 use crate::local::client::Received;
 use crate::wire::tasks::{Task, TaskSchedule, TasksQuery};
@@ -38,7 +38,7 @@ const COLUMNS: [Column; 8] = [
 #[command(after_help = HELP)]
 pub struct Tasks {
     /// Only this project's
-    #[arg(long, value_name = "ID", value_parser = id::<kind::Project>)]
+    #[arg(long, value_name = "ID", value_parser = project)]
     project: Option<ProjectId>,
     /// Print each task as a line of JSON
     #[arg(long)]

@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use crate::base::net::http_client;
 use crate::base::text;
+use crate::wire::page::LIMIT_MAX;
 
 pub const URL_DEFAULT: &str = "http://127.0.0.1:7411";
 pub const TOKEN_VARIABLE: &str = "TURNLINE_TOKEN";
@@ -18,8 +19,6 @@ pub const TOKEN_VARIABLE: &str = "TURNLINE_TOKEN";
 const PATIENCE: Duration = Duration::from_secs(15);
 /// A refusal's text is printed, and a stranger at that address could send any amount.
 const DETAIL_CHARS_MAX: usize = 500;
-/// The largest page that the service gives.
-const PAGE_ITEMS_MAX: usize = 500;
 
 #[derive(Clone)]
 pub struct Client {
@@ -114,7 +113,7 @@ impl Client {
         let mut items = Vec::new();
         let mut cursor: Option<String> = None;
         loop {
-            let size = (limit - items.len()).min(PAGE_ITEMS_MAX);
+            let size = (limit - items.len()).min(LIMIT_MAX);
             let request = self.request_with(Method::GET, path, query)?;
             let page: Page<T> = self.call(request.query(&[("limit", size)]).query(&[("cursor", cursor)])).await?;
             items.extend(page.items);

@@ -68,20 +68,12 @@ fn spawn(address: &Address) -> Result<()> {
     Ok(())
 }
 
-/// Whether anything waits that [`flush`] would deliver.
-pub fn has_backlog(address: &Address) -> bool {
-    let (Ok(state), Ok(spool)) = (folders::state(), Spool::open(address)) else { return false };
-    spool.has_waiting() || !unauthorized(&spool, &state).is_empty()
-}
-
-/// Delivers what waits, from this process. Returns whether nothing is left.
-pub async fn flush(address: &Address, patience: Duration) -> bool {
-    let (Ok(state), Ok(spool), Ok(client)) = (folders::state(), Spool::open(address), address.client()) else {
-        return false;
-    };
+/// Delivers what waits, from this process. What it cannot deliver in time stays in the spool.
+pub async fn flush(address: &Address, client: &Client, patience: Duration) {
+    let (Ok(state), Ok(spool)) = (folders::state(), Spool::open(address)) else { return };
     let deliver_all = async {
-        adopt_unauthorized(&spool, &state, &client).await;
-        while spool.has_waiting() && courier::deliver(&spool, &client).await.is_ok() {
+        adopt_unauthorized(&spool, &state, client).await;
+        while spool.has_waiting() && courier::deliver(&spool, client).await.is_ok() {
             if spool.has_waiting() {
                 // Another process may be delivering.
                 tokio::time::sleep(TICK / 5).await;
@@ -89,7 +81,6 @@ pub async fn flush(address: &Address, patience: Duration) -> bool {
         }
     };
     tokio::time::timeout(patience, deliver_all).await.ok();
-    !spool.has_waiting()
 }
 
 /// Runs until it is idle. Returns at once if another sender has the spool.

@@ -57,6 +57,18 @@ fn show_takes_the_start_of_an_id_if_only_one_row_has_it() {
 }
 
 #[test]
+fn a_dot_stands_for_the_project_of_the_current_directory() {
+    let server = Server::start("");
+    let shell = Shell::new(&server.url);
+    let here = shell.ok("pwd -P");
+    server.send(json!([
+        event("lease.started", "c1", 0, json!({"project_id": here.trim()})),
+        event("lease.started", "c2", 0, json!({"project_id": "bank"})),
+    ]));
+    expect(&serde_json::from_str(&shell.ok("turnline list --project . --json")).unwrap(), json!({"id": "c1"}));
+}
+
+#[test]
 fn the_doctor_tells_whether_the_service_is_running() {
     let server = Server::prepare("");
     let shell = Shell::new(&server.url);

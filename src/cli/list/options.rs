@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use clap::Args;
 
 use crate::base::id::{ProjectId, TaskId, UserId, kind};
-use crate::cli::flags::{Service, id};
+use crate::cli::flags::{Service, id, project};
 use crate::wire::list::{Archived, ListQuery, Sort};
 
 const EXAMPLES: &str = "\
@@ -19,8 +19,8 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Options {
-    /// Only this project's
-    #[arg(long, value_name = "ID", value_parser = id::<kind::Project>)]
+    /// Only this project's; . is the one that hooks use here
+    #[arg(long, value_name = "ID", value_parser = project)]
     pub project: Option<ProjectId>,
     /// Only this user's
     #[arg(long, value_name = "ID", value_parser = id::<kind::User>)]

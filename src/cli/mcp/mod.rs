@@ -11,7 +11,7 @@ use rmcp::service::ServerInitializeError;
 use self::tools::Tools;
 use super::context::project_folder;
 use super::flags::{self, Service};
-use crate::base::id::{ProjectId, kind};
+use crate::base::id::ProjectId;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -23,7 +23,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Mcp {
     /// The project of a call that names none [default: all projects, and for the context the one that hooks use here]
-    #[arg(long, value_name = "ID", value_parser = flags::id::<kind::Project>)]
+    #[arg(long, value_name = "ID", value_parser = flags::project)]
     project: Option<ProjectId>,
     #[command(flatten)]
     service: Service,

@@ -7,7 +7,7 @@ use clap::{ArgGroup, Args};
 use jiff::tz::TimeZone;
 
 use crate::base::id::{ConversationId, ProjectId, TaskId, UserId, kind};
-use crate::cli::flags::{Service, duration, duration_or_zero, id};
+use crate::cli::flags::{Service, duration, duration_or_zero, id, project};
 use crate::domain::schedule::task_row_id;
 use crate::domain::words::output::TAIL_BYTES_DEFAULT;
 use crate::wire::tasks::TaskSchedule;
@@ -35,7 +35,7 @@ pub struct Options {
     #[arg(long, value_name = "ID", value_parser = id::<kind::Task>)]
     pub task: TaskId,
     /// The project that it belongs to
-    #[arg(long, value_name = "ID", value_parser = id::<kind::Project>)]
+    #[arg(long, value_name = "ID", value_parser = project)]
     pub project: Option<ProjectId>,
     /// The user that it belongs to
     #[arg(long, value_name = "ID", value_parser = id::<kind::User>)]

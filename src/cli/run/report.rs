@@ -151,10 +151,8 @@ impl<'a> Report<'a> {
         self.register().await?;
         // Earlier runs go first, so that their failures are told before this run clears them.
         if !self.is_start_delivered.get() {
-            let address = self.options.service.address()?;
-            if sender::has_backlog(&address) {
-                sender::flush(&address, BACKLOG_PATIENCE.min(self.options.retry_for / 2)).await;
-            }
+            let patience = BACKLOG_PATIENCE.min(self.options.retry_for / 2);
+            sender::flush(&self.options.service.address()?, self.client()?, patience).await;
         }
         self.post(&self.after_what_led_to(event)).await?;
         self.is_start_delivered.set(true);
