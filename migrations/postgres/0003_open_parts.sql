@@ -45,8 +45,6 @@ UNION ALL SELECT account, task_id, 'waiting_count', waiting_count FROM totals_2 
 UNION ALL SELECT account, task_id, 'waiting_since_ms', waiting_since_ms FROM totals_2 WHERE waiting_since_ms <> 0;
 DROP TABLE totals_2;
 
--- (end of conversations)
-
 -- The list -----------------------------------------------------------------------------------------------------------
 
 DROP INDEX conversations_by_state;
@@ -80,8 +78,6 @@ CREATE TABLE listings (
 CREATE INDEX listings_by_time ON listings (scope, shelf, updated_ms, conversation_id);
 CREATE INDEX listings_by_wait ON listings (scope, shelf, waiting_since_ms, conversation_id)
     WHERE waiting_since_ms IS NOT NULL;
-
--- (end of the list)
 
 -- Reports ------------------------------------------------------------------------------------------------------------
 
@@ -134,8 +130,6 @@ CREATE TABLE reports (
 -- The few days at whose end a clock was open.
 CREATE INDEX reports_with_steps ON reports (book, quarter) WHERE span > 1 AND (running_step <> 0 OR waiting_step <> 0);
 
--- (end of reports)
-
 -- Jobs ---------------------------------------------------------------------------------------------------------------
 
 ALTER TABLE jobs RENAME COLUMN due_ms TO run_at_ms;
@@ -156,8 +150,6 @@ CREATE INDEX jobs_by_conversation ON jobs (conversation_id, lane, status, sequen
 CREATE INDEX jobs_by_lane ON jobs (lane, status, created_ms) WHERE lane <> '';
 CREATE INDEX jobs_to_resume ON jobs (kind, resumes_left, created_ms) WHERE status = 'failed' AND resumes_left > 0;
 
--- (end of jobs)
-
 -- Summaries and search -----------------------------------------------------------------------------------------------
 
 CREATE INDEX turns_by_summary ON turns (conversation_id, summary_id, order_ms, order_receipt, turn_id);
@@ -174,8 +166,6 @@ CREATE TABLE search_backlog (
 );
 INSERT INTO search_backlog SELECT 'conversations', '', '' WHERE EXISTS (SELECT 1 FROM conversations);
 
--- (end of summaries)
-
 -- Tasks --------------------------------------------------------------------------------------------------------------
 
 -- Finds the rows that stand for tasks. A task's schedule and due time are part of its row.
@@ -187,5 +177,3 @@ CREATE TABLE tasks (
 );
 CREATE INDEX tasks_of_project ON tasks (project_id, conversation_id) WHERE project_id IS NOT NULL;
 CREATE INDEX tasks_of_user ON tasks (user_id, conversation_id) WHERE user_id IS NOT NULL;
-
--- (end of tasks)

@@ -45,8 +45,6 @@ UNION ALL SELECT account, task_id, 'waiting_count', waiting_count FROM totals_2 
 UNION ALL SELECT account, task_id, 'waiting_since_ms', waiting_since_ms FROM totals_2 WHERE waiting_since_ms <> 0;
 DROP TABLE totals_2;
 
--- (end of conversations)
-
 -- The list -----------------------------------------------------------------------------------------------------------
 
 DROP INDEX conversations_by_state;
@@ -78,8 +76,6 @@ CREATE TABLE listings (
 CREATE INDEX listings_by_time ON listings (scope, shelf, updated_ms, conversation_id);
 CREATE INDEX listings_by_wait ON listings (scope, shelf, waiting_since_ms, conversation_id)
     WHERE waiting_since_ms IS NOT NULL;
-
--- (end of the list)
 
 -- Reports ------------------------------------------------------------------------------------------------------------
 
@@ -132,8 +128,6 @@ CREATE TABLE reports (
 -- The few days at whose end a clock was open.
 CREATE INDEX reports_with_steps ON reports (book, quarter) WHERE span > 1 AND (running_step <> 0 OR waiting_step <> 0);
 
--- (end of reports)
-
 -- Jobs ---------------------------------------------------------------------------------------------------------------
 
 ALTER TABLE jobs RENAME COLUMN due_ms TO run_at_ms;
@@ -153,8 +147,6 @@ CREATE INDEX jobs_by_run_at ON jobs (kind, lane, run_at_ms) WHERE status <> 'fai
 CREATE INDEX jobs_by_conversation ON jobs (conversation_id, lane, status, sequence);
 CREATE INDEX jobs_by_lane ON jobs (lane, status, created_ms) WHERE lane <> '';
 CREATE INDEX jobs_to_resume ON jobs (kind, resumes_left, created_ms) WHERE status = 'failed' AND resumes_left > 0;
-
--- (end of jobs)
 
 -- Summaries and search -----------------------------------------------------------------------------------------------
 
@@ -197,8 +189,6 @@ CREATE TRIGGER search_updated AFTER UPDATE ON search WHEN old.id <= (SELECT inde
     INSERT INTO search_index (rowid, words) VALUES (new.id, new.words);
 END;
 
--- (end of summaries)
-
 -- Tasks --------------------------------------------------------------------------------------------------------------
 
 -- Finds the rows that stand for tasks. A task's schedule and due time are part of its row.
@@ -210,5 +200,3 @@ CREATE TABLE tasks (
 ) WITHOUT ROWID;
 CREATE INDEX tasks_of_project ON tasks (project_id, conversation_id) WHERE project_id IS NOT NULL;
 CREATE INDEX tasks_of_user ON tasks (user_id, conversation_id) WHERE user_id IS NOT NULL;
-
--- (end of tasks)
