@@ -57,6 +57,7 @@ fn describe_metrics() {
     describe_counter!("turnline_job_attempts_total", "Attempts at model jobs, by kind and result.");
     describe_counter!("turnline_model_prompt_tokens_total", "Tokens sent to models.");
     describe_counter!("turnline_model_completion_tokens_total", "Tokens that models wrote, reasoning included.");
+    describe_counter!("turnline_webhook_overflow_total", "Deliveries given up because too many were waiting.");
     describe_histogram!("turnline_request_seconds", "Time to the response headers, by route and status class.");
     describe_histogram!("turnline_commit_seconds", "Time to load, fold, save and commit one batch.");
     describe_histogram!("turnline_model_seconds", "Time of one attempt's model calls.");
@@ -64,5 +65,6 @@ fn describe_metrics() {
     describe_gauge!("turnline_stream_clients", "Open streams.");
     describe_gauge!("turnline_jobs", "Stored jobs by kind and status, across all replicas.");
     describe_gauge!("turnline_database_up", "Whether the database answered this scrape.");
+    describe_gauge!("turnline_model_up", "Whether a role's model answered its latest call.");
     describe_gauge!("turnline_stalled_loops", "Background loops that have stopped making progress.");
 }

@@ -10,7 +10,7 @@ use axum::response::IntoResponse;
 use super::tasks;
 use crate::api::extract::{Permit, need};
 use crate::api::reply::Result;
-use crate::api::state::{Api, State};
+use crate::api::state::State;
 use crate::jobs;
 use crate::store;
 use crate::wire::access::Health;
@@ -65,7 +65,8 @@ pub async fn get_metrics(permit: Permit<need::Admin>, api: State) -> impl IntoRe
     metrics::gauge!("turnline_stream_clients").set(api.hub.client_count() as f64);
     metrics::gauge!("turnline_stalled_loops").set(api.services.heartbeats.stalled().len() as f64);
     // The other figures matter most when the database is down, so that does not fail the scrape.
-    let is_up = matches!(tokio::time::timeout(DATABASE_PATIENCE, set_stored_gauges(&api)).await, Ok(Ok(())));
+    let counted = tokio::time::timeout(DATABASE_PATIENCE, jobs::update_gauges(&api.services.store)).await;
+    let is_up = matches!(counted, Ok(Ok(())));
     metrics::gauge!("turnline_database_up").set(f64::from(is_up));
     let mut text = api.metrics.render();
     if is_up
@@ -74,10 +75,4 @@ pub async fn get_metrics(permit: Permit<need::Admin>, api: State) -> impl IntoRe
         text += &tasks;
     }
     ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text)
-}
-
-/// Sets the gauges whose figures are in the database.
-async fn set_stored_gauges(api: &Api) -> store::Result<()> {
-    jobs::update_gauges(&api.services.store).await?;
-    Ok(())
 }
