@@ -54,6 +54,8 @@ enum Part {
     Growth,
     /// How long a post waits behind slow requests
     Stalls,
+    /// How long a post waits behind one large request
+    Large,
     /// `turnline hook` with the service hung
     Hook,
     /// Bytes stored for a turn, and bytes read for a list
@@ -80,6 +82,7 @@ fn main() {
             Part::Latency => writes::latency(&bench),
             Part::Growth => growth::reads(&bench, &large),
             Part::Stalls => stalls::longest_wait(&bench, &large),
+            Part::Large => stalls::behind_a_large_request(&bench),
             Part::Hook => hook::with_service_hung(&bench),
             Part::Bytes => {
                 bytes::stored(&bench);

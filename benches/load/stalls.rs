@@ -8,11 +8,12 @@ use reqwest::Method;
 use serde_json::json;
 
 use crate::bench::{Bench, Subject};
-use crate::conversation::Conversation;
+use crate::conversation::{Conversation, Source};
 use crate::figures::{median, millis, report};
 use crate::growth::MONTH;
 use crate::history::USERS;
 use crate::http::{Connection, Request, run};
+use crate::mix::{LIVE, Mix};
 use crate::support::{BASE_MS, Server, event};
 
 /// Of the conversation that each round deletes.
@@ -47,6 +48,27 @@ pub fn longest_wait(bench: &Bench, large: &Subject) {
     let worst = longest_ms.iter().copied().fold(0.0, f64::max);
     let result = format!("{:.0} ms ({worst:.0} ms in the worst round)", median(longest_ms));
     report("the longest wait of a single post while others search, export, report and delete", &result);
+}
+
+/// A request is stored whole or not at all, so it is one commit however large it is.
+pub fn behind_a_large_request(bench: &Bench) {
+    let subject = bench.subject();
+    let server = &subject.server;
+    let mut mix = Mix::start(server, Source::Events);
+    let mut conversation = Conversation::new(LIVE);
+    for count in [1000, 10_000] {
+        let mut longest_ms = Vec::new();
+        for _ in 0..bench.rounds {
+            let large = mix.request(0, 1, count);
+            let longest = thread::scope(|scope| {
+                let sender = scope.spawn(|| server.call(Method::POST, large.path, &large.body).ok());
+                run(post_while(server, &mut conversation, || !sender.is_finished()))
+            });
+            longest_ms.push(millis(longest));
+        }
+        let measure = format!("the longest wait of a single post behind a request of {count} events");
+        report(&measure, &format!("{:.0} ms", median(longest_ms)));
+    }
 }
 
 fn fill(server: &Server, conversation_id: &str) {
