@@ -1,7 +1,7 @@
 //! Covers a stretch of time with as few rows of a book as it can.
 
 use super::book::{Book, DAY_QUARTERS};
-use crate::store::db::{Sql, values};
+use crate::store::db::{Dialect, Sql, values};
 
 /// The column that says which boundary a row of [`Piece::Margins`] lies beside.
 pub const BOUNDARY_NUMBER: &str = "CAST(column1 AS BIGINT)";
@@ -9,32 +9,21 @@ pub const BOUNDARY_NUMBER: &str = "CAST(column1 AS BIGINT)";
 /// Some rows of a source. A range includes its start and not its end.
 #[derive(Clone, Copy)]
 pub enum Piece<'a> {
-    Quarters {
-        from: i64,
-        to: i64,
-    },
-    Days {
-        from: i64,
-        to: i64,
-    },
-    DaysWithSteps {
-        to: i64,
-    },
-    Journal {
-        from: i64,
-        to: i64,
-    },
-    /// The quarters between each of these boundaries and its nearest midnight.
-    Margins(&'a [i64]),
+    Quarters { from: i64, to: i64 },
+    Days { from: i64, to: i64 },
+    DaysWithSteps { to: i64 },
+    Journal { from: i64, to: i64 },
+    Margins { boundaries: &'a [i64] },
 }
 
 impl Piece<'_> {
-    pub fn rows_of(self, book: Book, steps_index: &str) -> Sql {
+    pub fn rows_of(self, book: Book, dialect: Dialect) -> Sql {
         const IN_BOOK: &str = "reports WHERE book = ? AND span = ? AND quarter >= ? AND quarter < ?";
         match self {
             Self::Quarters { from, to } => Sql::new(IN_BOOK, values![book, 1, from, to]),
             Self::Days { from, to } => Sql::new(IN_BOOK, values![book, DAY_QUARTERS, from, to]),
             Self::DaysWithSteps { to } => {
+                let steps_index = dialect.insist_on_index("reports_with_steps");
                 let rows = format!(
                     "reports{steps_index} WHERE book = ? AND quarter < ? \
                     AND span > 1 AND (running_step <> 0 OR waiting_step <> 0)"
@@ -44,21 +33,25 @@ impl Piece<'_> {
             Self::Journal { from, to } => {
                 Sql::new("report_changes WHERE quarter >= ? AND quarter < ?", values![from, to])
             }
-            Self::Margins(boundaries) => {
-                let mut margins = Vec::new();
-                for (number, &boundary) in boundaries.iter().enumerate() {
-                    let midnight = nearest_midnight(boundary);
-                    margins.push(format!("({number}, {}, {})", boundary.min(midnight), boundary.max(midnight)));
-                }
-                // SQLite takes CROSS JOIN as the order to join in: the margins first, then one range of the key for each.
-                let rows = format!(
-                    "(VALUES {}) AS margins CROSS JOIN reports \
-                    WHERE book = ? AND span = 1 AND quarter >= column2 AND quarter < column3",
-                    margins.join(", "),
-                );
-                Sql::new(rows, values![book])
-            }
+            Self::Margins { boundaries } => Sql::new(margins(boundaries, dialect), values![book]),
         }
+    }
+}
+
+/// The quarters between each boundary and its nearest midnight. The book is its one parameter.
+fn margins(boundaries: &[i64], dialect: Dialect) -> String {
+    const IN_MARGIN: &str = "reports WHERE book = ? AND span = 1 AND quarter >= column2 AND quarter < column3";
+    let mut ranges = Vec::new();
+    for (number, &boundary) in boundaries.iter().enumerate() {
+        let midnight = nearest_midnight(boundary);
+        ranges.push(format!("({number}, {}, {})", boundary.min(midnight), boundary.max(midnight)));
+    }
+    let each_margin = format!("(VALUES {}) AS margins CROSS JOIN", ranges.join(", "));
+    if dialect.has_lateral_joins() {
+        // The offset keeps PostgreSQL from reading the whole book and comparing each row with every margin.
+        format!("{each_margin} LATERAL (SELECT * FROM {IN_MARGIN} OFFSET 0) AS reports WHERE TRUE")
+    } else {
+        format!("{each_margin} {IN_MARGIN}")
     }
 }
 

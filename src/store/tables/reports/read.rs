@@ -155,18 +155,19 @@ impl Reading<'_> {
             periods[number] += &amounts;
         }
 
-        for (number, margin) in self.rows(BOUNDARY_NUMBER, &[Piece::Margins(boundaries)], read).await? {
-            let mut misplaced_after = Totals::default();
+        for (number, margin) in self.rows(BOUNDARY_NUMBER, &[Piece::Margins { boundaries }], read).await? {
+            // The days put the margin on the wrong side of its boundary. `moved` goes to the earlier side.
+            let mut moved = Totals::default();
             if boundaries[number] > midnights[number] {
-                misplaced_after += &margin;
+                moved += &margin;
             } else {
-                misplaced_after -= &margin;
+                moved -= &margin;
             }
             if number > 0 {
-                periods[number - 1] += &misplaced_after;
+                periods[number - 1] += &moved;
             }
             if number < last {
-                periods[number] -= &misplaced_after;
+                periods[number] -= &moved;
             }
         }
         Ok(periods)
@@ -190,13 +191,13 @@ impl Reading<'_> {
     ) -> Result<Vec<T>> {
         let sums = amounts::each_column(|name| format!("CAST(sum({name}) AS BIGINT) AS {name}"));
         let select = format!("SELECT {column} AS grouped, {} FROM ", amounts::column_list());
-        let steps_index = self.connection.dialect().insist_on_index("reports_with_steps");
+        let dialect = self.connection.dialect();
         let mut rows = Vec::new();
         for source in &self.sources {
             let mut sql = Sql::new(format!("SELECT grouped, {sums} FROM ("), vec![]);
             for (index, piece) in pieces.iter().enumerate() {
                 sql.push(if index == 0 { "" } else { " UNION ALL " }, vec![]).push(&select, vec![]);
-                sql.append(&piece.rows_of(source.book, &steps_index)).append(&source.conditions);
+                sql.append(&piece.rows_of(source.book, dialect)).append(&source.conditions);
             }
             sql.push(") AS pieces GROUP BY grouped", vec![]);
             rows.extend(self.connection.read(sql, &read).await?);
