@@ -158,6 +158,9 @@ CREATE INDEX turns_by_summary ON turns (conversation_id, summary_id, order_ms, o
 ALTER TABLE summaries ADD COLUMN is_empty BIGINT NOT NULL DEFAULT 0;
 UPDATE summaries SET is_empty = 1 WHERE notes_json LIKE '%"completed":"No work was recorded in this session."%';
 
+-- The write that fills this many kB of new words moves them all into the index, and the batch behind it waits.
+ALTER INDEX search_index SET (gin_pending_list_limit = 512);
+
 -- Its one row says how far older text has been indexed again, and goes when that is done.
 CREATE TABLE search_backlog (
     part TEXT COLLATE "C" NOT NULL PRIMARY KEY,
