@@ -60,6 +60,14 @@ impl PendingCommit {
         Self { ids, end: maybe_done(end) }
     }
 
+    /// Lets the commit reach the disk first, so that the next fold takes place while it waits there. The system often
+    /// puts the database's thread on the writer's own core, where it would otherwise start only after that fold.
+    pub fn give_way(&self) {
+        if !self.ids.is_empty() {
+            std::thread::yield_now();
+        }
+    }
+
     /// Waits until the database shows these conversations as this batch left them.
     pub async fn wait_for(&mut self, mut ids: impl Iterator<Item = &ConversationId>) {
         if ids.any(|id| self.ids.binary_search(id).is_ok()) {

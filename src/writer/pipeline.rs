@@ -35,7 +35,10 @@ pub async fn run(folder: BatchFolder, signals: Signals, mut queue: mpsc::Receive
             continue;
         }
         tokio::select! {
-            Some(first) = queue.recv() => pipeline.write(gather(first, &mut queue)).await,
+            Some(first) = queue.recv() => {
+                pipeline.pending.give_way();
+                pipeline.write(gather(first, &mut queue)).await;
+            }
             Some(failure) = pipeline.pending.finish() => pipeline.recover(failure).await,
             else => return,
         }
