@@ -10,7 +10,8 @@ use crate::store::Holder;
 use crate::wire::problem::Problem;
 use crate::writer::{Caller, Operation, WriteError};
 
-const STEP_CONVERSATIONS: usize = 16;
+/// In a large database the rows and words of each lie on many scattered pages, and a post may wait for two steps.
+const STEP_CONVERSATIONS: usize = 4;
 /// A later walk finds what began during the one before. A host that goes on posting would keep this going for ever.
 const WALKS_MAX: usize = 4;
 

@@ -15,7 +15,7 @@ use crate::store::tables::ages::Age;
 use crate::writer::WriteError;
 
 /// Conversations removed or stripped in one transaction.
-const STEP: usize = 16;
+const STEP: usize = 4;
 const INTERVAL_MS_MIN: i64 = 500;
 const INTERVAL_MS_MAX: i64 = 3_600_000;
 /// A step that removes very long conversations takes many commits, and may take this long.

@@ -87,7 +87,7 @@ fn a_full_disk_refuses_writes_whole_keeps_reading_and_recovers() {
 
 #[test]
 fn the_log_of_sqlite_stays_bounded_under_overlapping_readers() {
-    const MESSAGES: usize = 90;
+    const MESSAGES: usize = 150;
     let server = Server::start("");
     let is_writing = AtomicBool::new(true);
     let largest_bytes = AtomicU64::new(0);
@@ -107,7 +107,8 @@ fn the_log_of_sqlite_stays_bounded_under_overlapping_readers() {
         is_all_stored
     });
     assert!(is_all_stored);
-    assert!(largest_bytes.load(Ordering::Relaxed) < 64 << 20, "{largest_bytes:?} bytes");
+    // Writes go on while the log is copied, so it passes its bound by what arrives meanwhile.
+    assert!(largest_bytes.load(Ordering::Relaxed) < 128 << 20, "{largest_bytes:?} bytes");
 }
 
 #[test]

@@ -16,7 +16,7 @@ impl Store {
     pub async fn scrub(&self) -> Result<()> {
         if self.dialect() == Dialect::Sqlite {
             self.purge_deleted_words().await?;
-            self.truncate_log(&mut self.writer().await?).await?;
+            self.truncate_log().await?;
         }
         Ok(())
     }

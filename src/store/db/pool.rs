@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use sqlx::postgres::PgConnectOptions;
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{ConnectOptions, Connection as _, PgConnection, SqliteConnection};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 
 use super::deadline::{Alarm, READ_DEADLINE, WRITE_DEADLINE, answer_within};
 use super::error::{Error, Result};
@@ -89,9 +89,14 @@ impl Pool {
         self.resting().push(Resting { driver, since: Instant::now() });
     }
 
+    /// Waits for every connection to come back. Nobody gets one until the result is dropped.
+    pub async fn hold_all(&self) -> Option<SemaphorePermit<'_>> {
+        self.places.acquire_many(self.size).await.ok()
+    }
+
     /// Waits for every connection to come back, and closes it.
     pub async fn close(&self) {
-        let _all = self.places.acquire_many(self.size).await;
+        let _all = self.hold_all().await;
         self.places.close();
         let resting = std::mem::take(&mut *self.resting());
         for Resting { driver, .. } in resting {

@@ -31,7 +31,7 @@ pub struct Pools {
     pub slow_readers: Arc<Pool>,
     pub probes: Arc<Pool>,
     /// SQLite's write-ahead log.
-    pub wal: Option<Wal>,
+    pub wal: Option<Arc<Wal>>,
     /// Keeps a second server off a SQLite file for as long as it is open.
     pub _lock: Option<File>,
 }
@@ -39,6 +39,9 @@ pub struct Pools {
 impl Pools {
     /// The writer goes last, because the last connection to a SQLite file empties and removes its log.
     pub async fn close(&self) {
+        if let Some(wal) = &self.wal {
+            wal.copiers.close().await;
+        }
         tokio::join!(self.readers.close(), self.slow_readers.close(), self.probes.close(), self.loaders.close());
         self.writers.close().await;
     }

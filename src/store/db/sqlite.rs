@@ -3,6 +3,7 @@
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use sqlx::migrate::Migrator;
@@ -13,7 +14,7 @@ use super::connection::Connection;
 use super::error::Error;
 use super::pool::{Pool, Target};
 use super::pools::{Access, Pools, SLOW_READERS, WRITER_STATEMENTS, explain};
-use super::wal::{WAL_CHECKPOINT_BYTES, WAL_KEPT_BYTES, Wal};
+use super::wal::{READERS_PATIENCE, WAL_BYTES_MAX, Wal};
 
 pub static MIGRATOR: Migrator = sqlx::migrate!("migrations/sqlite");
 
@@ -57,8 +58,8 @@ pub async fn open(database: &str, access: Access) -> Result<Pools> {
         .pragma("secure_delete", "ON")
         .pragma("page_size", PAGE_BYTES.to_string())
         .pragma("cache_size", format!("-{WRITER_CACHE_KIB}"))
-        .pragma("wal_autocheckpoint", (WAL_CHECKPOINT_BYTES / PAGE_BYTES).to_string())
-        .pragma("journal_size_limit", WAL_KEPT_BYTES.to_string());
+        .pragma("wal_autocheckpoint", "0")
+        .pragma("journal_size_limit", WAL_BYTES_MAX.to_string());
     if access == Access::Serve {
         migrate(&writing).await?;
     }
@@ -66,13 +67,21 @@ pub async fn open(database: &str, access: Access) -> Result<Pools> {
         let options = options.clone().read_only(true).pragma("cache_size", format!("-{cache_kib}"));
         Pool::for_reading(Target::Sqlite(options.into()), size)
     };
-    let pools = Pools {
+    let copying = options.clone().pragma("synchronous", "FULL").busy_timeout(READERS_PATIENCE);
+    let wal = Wal {
+        path: sibling(&path, "-wal"),
+        copiers: Pool::for_writing(Target::Sqlite(copying.into()), 1),
         writers: Pool::for_writing(Target::Sqlite(writing.into()), 1),
+        slow_readers: reading(SLOW_READERS, READER_CACHE_KIB),
+        reusing: Arc::default(),
+    };
+    let pools = Pools {
+        writers: wal.writers.clone(),
         loaders: reading(1, LOADER_CACHE_KIB),
         readers: reading(READERS, READER_CACHE_KIB),
-        slow_readers: reading(SLOW_READERS, READER_CACHE_KIB),
+        slow_readers: wal.slow_readers.clone(),
         probes: reading(1, LOADER_CACHE_KIB),
-        wal: Some(Wal::new(sibling(&path, "-wal"))),
+        wal: Some(Arc::new(wal)),
         _lock: lock,
     };
     // A file that cannot be read must fail the start, and not the first request.

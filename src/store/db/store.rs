@@ -43,7 +43,11 @@ impl Store {
 
     /// SQLite has one, so holding it stops every other write.
     pub(in crate::store) async fn writer(&self) -> Result<Connection> {
-        Connection::from_pool(&self.pools.writers).await
+        let writer = Connection::from_pool(&self.pools.writers).await?;
+        if let Some(wal) = &self.pools.wal {
+            wal.keep_bounded();
+        }
+        Ok(writer)
     }
 
     pub(in crate::store) async fn begin(&self) -> Result<Connection> {
@@ -58,9 +62,6 @@ impl Store {
         // The count goes first, so that whoever sees the new version cannot be given a page from before it.
         self.commit_count.fetch_add(1, Ordering::Release);
         self.version.fetch_max(version.unwrap_or(0), Ordering::Release);
-        if let Some(wal) = &self.pools.wal {
-            wal.keep_bounded(&mut connection).await;
-        }
         Ok(())
     }
 
@@ -70,9 +71,9 @@ impl Store {
     }
 
     /// Empties SQLite's log, which still holds earlier states of pages. Returns false if a reader was in the way.
-    pub(in crate::store) async fn truncate_log(&self, writer: &mut Connection) -> Result<bool> {
+    pub(in crate::store) async fn truncate_log(&self) -> Result<bool> {
         match &self.pools.wal {
-            Some(wal) => wal.truncate(writer).await,
+            Some(wal) => wal.truncate().await,
             None => Ok(true),
         }
     }

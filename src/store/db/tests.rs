@@ -1,6 +1,9 @@
 //! Both databases behave alike behind a connection, also when things go wrong.
 
+use std::time::Duration;
+
 use super::testing::{Database, on_both_databases};
+use super::wal::WAL_BYTES_MAX;
 use super::{Error, Sql, values};
 
 on_both_databases!(
@@ -78,4 +81,38 @@ async fn postgres_begins_an_epoch_when_commits_may_have_been_lost() {
     let after = database.store.head().await.unwrap();
     assert_ne!(after.epoch, before.epoch);
     assert_eq!(database.store.head().await.unwrap(), after);
+}
+
+#[tokio::test]
+async fn the_log_grows_while_a_read_needs_it_and_is_reused_afterwards() {
+    let database = Database::sqlite().await;
+    let store = &database.store;
+    let log_bytes = || std::fs::metadata(format!("{}-wal", database.scratch.url)).unwrap().len();
+    database.execute(NOTES).await;
+    let mut reader = store.reader().await.unwrap();
+    reader.begin_snapshot().await.unwrap();
+    let count = "SELECT count(*) FROM notes";
+    assert_eq!(reader.int(count, vec![]).await.unwrap(), 0);
+
+    let mut id = 0;
+    let mut write = async |text_bytes: u64| {
+        id += 1;
+        let row = values![id, "x".repeat(text_bytes as usize)];
+        store.writer().await.unwrap().for_rows(INSERT, vec![row]).await.unwrap();
+    };
+    write(WAL_BYTES_MAX).await;
+    write(1).await;
+    assert!(!store.truncate_log().await.unwrap());
+    assert!(log_bytes() > WAL_BYTES_MAX);
+    assert_eq!(reader.int(count, vec![]).await.unwrap(), 0);
+
+    reader.rollback().await;
+    for _ in 0..600 {
+        if log_bytes() > WAL_BYTES_MAX {
+            write(1).await;
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+    }
+    assert_eq!(log_bytes(), WAL_BYTES_MAX);
+    assert_eq!(database.count("notes").await, id);
 }

@@ -1,58 +1,99 @@
-//! Keeps SQLite's write-ahead log within a bound.
+//! Keeps SQLite's write-ahead log within a bound, without holding writes up.
+//!
+//! SQLite's own checkpoint runs inside a commit, and in a large file its flush takes a third of a second. Here a
+//! connection of its own copies the log while writes go on, and they pause only for what was written meanwhile.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
+
+use tokio::sync::Mutex;
 
 use super::connection::Connection;
 use super::error::Result;
+use super::pool::Pool;
 
-/// SQLite checkpoints by itself at this size. More spreads the cost over more commits, but writes wait for it.
-pub const WAL_CHECKPOINT_BYTES: u64 = 20 << 20;
-/// What the file shrinks to once it is reused from its start.
-pub const WAL_KEPT_BYTES: u64 = 46 << 20;
-/// Overlapping readers keep SQLite from reusing the file. Beyond this size the writer waits for them.
-const WAL_BYTES_MAX: u64 = 48 << 20;
-/// How long the writer waits for readers. One that outlasts this, such as a backup, is left alone for [`WAL_PAUSE`].
-const WAL_WAIT_MS_MAX: u32 = 150;
-const WAL_PAUSE: Duration = Duration::from_secs(1);
+/// Beyond this size the log is copied and then reused from its start. The file keeps this much, since a commit that
+/// lengthens it takes longer.
+pub const WAL_BYTES_MAX: u64 = 32 << 20;
+/// How long writes pause for the readers that still use the log.
+pub const READERS_PATIENCE: Duration = Duration::from_millis(50);
+/// How long searches and reports that are under way get to finish. Writes go on meanwhile, and new ones wait.
+const SLOW_READERS_PATIENCE: Duration = Duration::from_millis(500);
+/// Each copy takes what was written during the one before. After one this quick, little enough is left.
+const QUICK_COPY: Duration = Duration::from_millis(20);
+const COPIES_MAX: usize = 5;
+/// A reader that is still in the way may be a backup, so the pause between tries grows from the first to the second.
+const RETRY_PAUSE_MIN: Duration = Duration::from_millis(50);
+const RETRY_PAUSE_MAX: Duration = Duration::from_secs(1);
 
 pub struct Wal {
-    path: PathBuf,
-    gave_up_at: Mutex<Option<Instant>>,
+    pub path: PathBuf,
+    /// The one connection that copies the log.
+    pub copiers: Arc<Pool>,
+    pub writers: Arc<Pool>,
+    pub slow_readers: Arc<Pool>,
+    /// Held while the log is being readied for reuse.
+    pub reusing: Arc<Mutex<()>>,
 }
 
 impl Wal {
-    pub fn new(path: PathBuf) -> Self {
-        Self { path, gave_up_at: Mutex::default() }
-    }
-
-    pub async fn keep_bounded(&self, writer: &mut Connection) {
+    /// Call it before each write. The work is done in the background.
+    pub fn keep_bounded(self: &Arc<Self>) {
         if self.path.metadata().map_or(true, |file| file.len() <= WAL_BYTES_MAX) {
             return;
         }
-        let gave_up_at = *self.gave_up_at.lock().unwrap_or_else(PoisonError::into_inner);
-        if gave_up_at.is_some_and(|at| at.elapsed() < WAL_PAUSE) {
-            return;
-        }
-        // Shrinking the file to nothing would take as long again, so it is only reused from its start.
-        if !checkpoint(writer, "RESTART").await.unwrap_or(false) {
-            tracing::warn!("a long reader keeps the write-ahead log from being reused");
-            *self.gave_up_at.lock().unwrap_or_else(PoisonError::into_inner) = Some(Instant::now());
-        }
+        let Ok(reusing) = self.reusing.clone().try_lock_owned() else { return };
+        let wal = self.clone();
+        tokio::spawn(async move {
+            let _only_one = reusing;
+            if let Err(error) = wal.reuse().await {
+                tracing::warn!(%error, "the write-ahead log cannot be copied into the database");
+                tokio::time::sleep(RETRY_PAUSE_MAX).await;
+            }
+        });
     }
 
     /// Moves the log into the database and empties it. Returns false if a reader was in the way.
-    pub async fn truncate(&self, writer: &mut Connection) -> Result<bool> {
-        checkpoint(writer, "TRUNCATE").await
+    pub async fn truncate(&self) -> Result<bool> {
+        Ok(self.copy_all("TRUNCATE").await?.is_some())
+    }
+
+    async fn reuse(&self) -> Result<()> {
+        let mut pause = RETRY_PAUSE_MIN;
+        loop {
+            if let Some(mut writer) = self.copy_all("RESTART").await? {
+                // The file shrinks to its bound only with the next commit, so this one changes nothing but that.
+                writer.execute("PRAGMA user_version = 0", vec![]).await?;
+                return Ok(());
+            }
+            if pause == RETRY_PAUSE_MAX {
+                tracing::warn!("a long reader keeps the write-ahead log from being reused");
+            }
+            tokio::time::sleep(pause).await;
+            pause = (pause * 2).min(RETRY_PAUSE_MAX);
+        }
+    }
+
+    /// Ends with a checkpoint in this mode, and returns the writer that it held back. `None` if a reader was in the way.
+    async fn copy_all(&self, mode: &str) -> Result<Option<Connection>> {
+        let mut copier = Connection::from_pool(&self.copiers).await?;
+        checkpoint(&mut copier, "PASSIVE").await?;
+        // Long reads that overlap would never leave the log unused.
+        let _no_slow_reads = tokio::time::timeout(SLOW_READERS_PATIENCE, self.slow_readers.hold_all()).await;
+        for _ in 0..COPIES_MAX {
+            let began = Instant::now();
+            checkpoint(&mut copier, "PASSIVE").await?;
+            if began.elapsed() < QUICK_COPY {
+                break;
+            }
+        }
+        let writer = Connection::from_pool(&self.writers).await?;
+        Ok(checkpoint(&mut copier, mode).await?.then_some(writer))
     }
 }
 
 /// Returns false if a reader was in the way.
-async fn checkpoint(writer: &mut Connection, mode: &str) -> Result<bool> {
-    let usual_ms = writer.int("PRAGMA busy_timeout", vec![]).await?;
-    writer.execute(format!("PRAGMA busy_timeout = {WAL_WAIT_MS_MAX}"), vec![]).await?;
-    let busy = writer.int(format!("PRAGMA wal_checkpoint({mode})"), vec![]).await;
-    writer.execute(format!("PRAGMA busy_timeout = {usual_ms}"), vec![]).await?;
-    Ok(busy? == 0)
+async fn checkpoint(copier: &mut Connection, mode: &str) -> Result<bool> {
+    Ok(copier.int(format!("PRAGMA wal_checkpoint({mode})"), vec![]).await? == 0)
 }
