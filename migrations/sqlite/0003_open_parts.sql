@@ -170,6 +170,11 @@ CREATE TABLE search_upkeep (id INTEGER PRIMARY KEY, indexed_id BIGINT NOT NULL, 
 INSERT INTO search_upkeep SELECT 1, COALESCE(max(id), 0), (SELECT version > 0 FROM meta) FROM search;
 CREATE VIRTUAL TABLE search_terms USING fts5vocab (search_index, instance);
 
+-- The index merges its segments by itself in bursts, which grow with every purge until they hold writes up for a second.
+-- So the triggers do that instead, a little for every 64 texts. Merging rewrites a text's words up to eight times, and
+-- a page holds 4,000 bytes.
+INSERT INTO search_index (search_index, rank) VALUES ('automerge', 0);
+
 DROP TRIGGER search_inserted;
 DROP TRIGGER search_deleted;
 DROP TRIGGER search_updated;
@@ -178,11 +183,14 @@ CREATE TRIGGER search_inserted AFTER INSERT ON search
 WHEN new.id - (SELECT indexed_id FROM search_upkeep) NOT BETWEEN 1 AND 63 BEGIN
     INSERT INTO search_index (rowid, words)
         SELECT id, words FROM search WHERE id > min(new.id - 1, (SELECT indexed_id FROM search_upkeep));
+    INSERT INTO search_index (search_index, rank) SELECT 'merge', 8 + sum(length(words)) * 8 / 4000
+        FROM search WHERE id > min(new.id - 1, (SELECT indexed_id FROM search_upkeep));
     UPDATE search_upkeep SET indexed_id = new.id;
 END;
 CREATE TRIGGER search_deleted AFTER DELETE ON search WHEN old.id <= (SELECT indexed_id FROM search_upkeep) BEGIN
     INSERT INTO search_index (search_index, rowid, words) VALUES ('delete', old.id, old.words);
     UPDATE search_upkeep SET removals = removals + 1;
+    INSERT INTO search_index (search_index, rank) SELECT 'merge', 32 FROM search_upkeep WHERE removals % 64 = 0;
 END;
 CREATE TRIGGER search_updated AFTER UPDATE ON search WHEN old.id <= (SELECT indexed_id FROM search_upkeep) BEGIN
     INSERT INTO search_index (search_index, rowid, words) VALUES ('delete', old.id, old.words);
