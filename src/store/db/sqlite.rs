@@ -70,6 +70,7 @@ pub async fn open(database: &str, access: Access) -> Result<Pools> {
     let copying = options.clone().pragma("synchronous", "FULL").busy_timeout(READERS_PATIENCE);
     let wal = Wal {
         path: sibling(&path, "-wal"),
+        database: Arc::new(File::options().read(true).write(access == Access::Serve).open(&path)?),
         copiers: Pool::for_writing(Target::Sqlite(copying.into()), 1),
         writers: Pool::for_writing(Target::Sqlite(writing.into()), 1),
         slow_readers: reading(SLOW_READERS, READER_CACHE_KIB),

@@ -3,6 +3,7 @@
 //! SQLite's own checkpoint runs inside a commit, and in a large file its flush takes a third of a second. Here a
 //! connection of its own copies the log while writes go on, and they pause only for what was written meanwhile.
 
+use std::fs::File;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -10,7 +11,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::Mutex;
 
 use super::connection::Connection;
-use super::error::Result;
+use super::error::{Error, Result};
 use super::pool::Pool;
 
 /// Beyond this size the log is copied and then reused from its start. The file keeps this much, since a commit that
@@ -29,6 +30,8 @@ const RETRY_PAUSE_MAX: Duration = Duration::from_secs(1);
 
 pub struct Wal {
     pub path: PathBuf,
+    /// The database. Closing it drops this process's locks on it, so it stays open for as long as the connections.
+    pub database: Arc<File>,
     /// The one connection that copies the log.
     pub copiers: Arc<Pool>,
     pub writers: Arc<Pool>,
@@ -78,18 +81,26 @@ impl Wal {
     /// Ends with a checkpoint in this mode, and returns the writer that it held back. `None` if a reader was in the way.
     async fn copy_all(&self, mode: &str) -> Result<Option<Connection>> {
         let mut copier = Connection::from_pool(&self.copiers).await?;
-        checkpoint(&mut copier, "PASSIVE").await?;
+        self.copy_beside_writes(&mut copier).await?;
         // Long reads that overlap would never leave the log unused.
         let _no_slow_reads = tokio::time::timeout(SLOW_READERS_PATIENCE, self.slow_readers.hold_all()).await;
         for _ in 0..COPIES_MAX {
             let began = Instant::now();
-            checkpoint(&mut copier, "PASSIVE").await?;
+            self.copy_beside_writes(&mut copier).await?;
             if began.elapsed() < QUICK_COPY {
                 break;
             }
         }
         let writer = Connection::from_pool(&self.writers).await?;
         Ok(checkpoint(&mut copier, mode).await?.then_some(writer))
+    }
+
+    /// SQLite flushes the database only after a copy that has caught up, which would leave all flushing to the last.
+    async fn copy_beside_writes(&self, copier: &mut Connection) -> Result<()> {
+        checkpoint(copier, "PASSIVE").await?;
+        let database = self.database.clone();
+        let flushed = tokio::task::spawn_blocking(move || database.sync_data()).await;
+        flushed.unwrap_or_else(|panic| Err(panic.into())).map_err(|error| Error::Unavailable(error.to_string()))
     }
 }
 
