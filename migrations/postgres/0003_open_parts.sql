@@ -24,6 +24,11 @@ ALTER TABLE conversations ADD COLUMN has_requests BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE conversations ADD COLUMN format BIGINT NOT NULL DEFAULT 0;
 CREATE INDEX conversations_outdated ON conversations (id) WHERE format < 3;
 
+-- Most conversations are short, and a planner that knew it would find a turn or a message by reading all of its
+-- conversation's, through whichever index is smallest. This is what it assumes of a table without statistics.
+ALTER TABLE turns ALTER COLUMN conversation_id SET (n_distinct = 200);
+ALTER TABLE messages ALTER COLUMN conversation_id SET (n_distinct = 200);
+
 -- One row for each named part of a total. src/store/tables/totals.rs makes the keys of accounts.
 CREATE TABLE totals_2 AS SELECT * FROM totals;
 DROP TABLE totals;

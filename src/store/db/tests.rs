@@ -116,3 +116,17 @@ async fn the_log_grows_while_a_read_needs_it_and_is_reused_afterwards() {
     assert_eq!(log_bytes(), WAL_BYTES_MAX);
     assert_eq!(database.count("notes").await, id);
 }
+
+#[tokio::test]
+#[ignore = "needs TEST_POSTGRES_URL"]
+async fn postgres_finds_a_turn_by_its_key_though_its_statistics_know_only_short_conversations() {
+    let database = Database::postgres().await;
+    let fill = "INSERT INTO turns (conversation_id, turn_id, standing, order_ms, order_receipt, turn_json) \
+        SELECT number, number, 2, 0, 0, '{}' FROM generate_series(1, 5000) AS number";
+    database.execute(fill).await;
+    database.execute("ANALYZE turns").await;
+    let explain = "EXPLAIN SELECT turn_json FROM turns WHERE conversation_id = 'long' AND turn_id = 't1'";
+    let plan = database.store.reader().await.unwrap().fetch(explain, vec![]).await.unwrap();
+    let step = plan[0].text("QUERY PLAN").unwrap();
+    assert!(step.contains("turns_pkey"), "{step}");
+}
