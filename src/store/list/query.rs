@@ -13,7 +13,9 @@ use crate::store::tables::reach::Shares;
 use crate::store::tables::totals::account_key;
 
 /// Whether the conversation of the outer listing is also in the scope that is bound.
-const IS_IN_SCOPE: &str = "EXISTS (SELECT 1 FROM listings AS other WHERE other.conversation_id = listings.conversation_id AND other.scope = ?)";
+/// The offset keeps PostgreSQL to one lookup for each row. It might otherwise read the whole scope for every list.
+const IS_IN_SCOPE: &str = "EXISTS (SELECT 1 FROM listings AS other \
+    WHERE other.conversation_id = listings.conversation_id AND other.scope = ? LIMIT 1 OFFSET 0)";
 
 /// A filter as one caller gets it.
 pub struct Query<'a> {
@@ -194,7 +196,7 @@ impl<'a> Query<'a> {
         if let Some(task_id) = &filter.task_id {
             let condition = format!(
                 " AND ({IS_IN_SCOPE} OR EXISTS (SELECT 1 FROM totals \
-                WHERE account = ? || listings.conversation_id AND task_id = ? AND amount <> 0))"
+                WHERE account = ? || listings.conversation_id AND task_id = ? AND amount <> 0 LIMIT 1 OFFSET 0))"
             );
             let prefix = account_key(&Account::Conversation(ConversationId::default()));
             sql.push(&condition, values![Scope::of(Label::Task(task_id), &Owner::default()), prefix, task_id]);
