@@ -11,7 +11,6 @@ use super::flags::{self, Service};
 use super::terminal;
 use crate::base::id::{ConversationId, ProjectId, UserId, kind};
 use crate::local::client::Received;
-use crate::local::project;
 use crate::wire::summary::{self, ContextQuery};
 
 /// Under the 3 s that an agent's settings give the hook.
@@ -89,7 +88,7 @@ impl Context {
     async fn fetch(&self, start: Start) -> Result<Received<summary::Context>> {
         let query = ContextQuery {
             project_id: self.project.clone(),
-            cwd: if self.project.is_some() { None } else { Some(project_folder(start.cwd)?) },
+            cwd: if self.project.is_some() { None } else { Some(flags::project_folder(start.cwd)?) },
             user_id: self.user.clone(),
             exclude: self.exclude.clone().or(start.session_id.and_then(ConversationId::checked)),
             q: self.search.clone(),
@@ -99,13 +98,4 @@ impl Context {
         };
         self.service.client()?.get(&["context"], &query).await
     }
-}
-
-/// The folder that hooks name a project after, for a session in this directory or else in the current one.
-pub fn project_folder(directory: Option<PathBuf>) -> Result<String> {
-    let directory = match directory {
-        Some(directory) => directory,
-        None => std::env::current_dir().context("cannot tell the current directory")?,
-    };
-    Ok(project::of(&directory))
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use clap::Args;
 use jiff::{Span, SpanRelativeTo};
 use reqwest::Url;
@@ -97,8 +97,16 @@ pub fn project(text: &str) -> Result<ProjectId, String> {
     if text != "." {
         return id(text);
     }
-    let directory = std::env::current_dir().map_err(|error| format!("cannot tell the current directory: {error}"))?;
-    id(&local::project::of(&directory))
+    id(&project_folder(None).map_err(|error| format!("{error:#}"))?)
+}
+
+/// The folder that hooks name a project after, for a session in this directory or else in the current one.
+pub fn project_folder(directory: Option<PathBuf>) -> Result<String> {
+    let directory = match directory {
+        Some(directory) => directory,
+        None => std::env::current_dir().context("cannot tell the current directory")?,
+    };
+    Ok(local::project::of(&directory))
 }
 
 /// Reads `90s`, `1h 30m` or `7d`. A bare number is seconds, as it is for `timeout` and `sleep`.

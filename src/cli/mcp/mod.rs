@@ -9,7 +9,6 @@ use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 
 use self::tools::Tools;
-use super::context::project_folder;
 use super::flags::{self, Service};
 use crate::base::id::ProjectId;
 
@@ -31,7 +30,8 @@ pub struct Mcp {
 
 impl Mcp {
     pub async fn run(self) -> Result<()> {
-        let tools = Tools { client: self.service.client()?, project_id: self.project, folder: project_folder(None)? };
+        let tools =
+            Tools { client: self.service.client()?, project_id: self.project, folder: flags::project_folder(None)? };
         let session = match tools.serve(rmcp::transport::stdio()).await {
             Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
             started => started.context("the MCP client did not start a session")?,
