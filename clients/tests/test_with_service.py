@@ -212,7 +212,7 @@ class WithService(unittest.TestCase):
         self.assertGreaterEqual(row["timing"]["duration_ms"], 3999)
         self.assertGreaterEqual(row["timing"]["waiting_ms"], 499)
         self.assertEqual([row["timing"]["incomplete"], row["usage"]["input_tokens"]], [False, 100])
-        self.assertIn("turnline is unavailable", worker.leave())
+        self.assertIn("turnline is not taking events", worker.leave())
 
     def test_a_frozen_service_holds_up_no_step(self) -> None:
         worker = self.worker()

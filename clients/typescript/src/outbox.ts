@@ -192,7 +192,7 @@ export class Outbox {
   async #backOff(error: unknown, retryMs: number): Promise<number> {
     if (!this.isFailing && this.#entries.size > 0) {
       const cause = error instanceof Error ? error.message : String(error);
-      this.log.warn(`turnline is unavailable, so events are kept to be sent again: ${cause}`);
+      this.log.warn(`turnline is not taking events, so they are kept to be sent again: ${cause}`);
     }
     this.isFailing = true;
     const askedMs = error instanceof Unavailable ? Math.min(error.retryAfterMs, RETRY_AFTER_MS_MAX) : 0;

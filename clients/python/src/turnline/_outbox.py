@@ -192,7 +192,7 @@ class Outbox:
                     self._remove(batch)
             except Unavailable as outage:
                 if not self._is_failing:
-                    _log.warning("turnline is unavailable, so events are kept to be sent again: %s", outage)
+                    _log.warning("turnline is not taking events, so they are kept to be sent again: %s", outage)
                 self._is_failing = True
                 asked_seconds = min(outage.retry_after_seconds, _RETRY_AFTER_SECONDS_MAX)
                 if self._hurry.wait(max(retry_seconds * random.uniform(0.5, 1), asked_seconds)):
