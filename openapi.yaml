@@ -4376,7 +4376,7 @@ components:
           - type: 'null'
     Reason:
       type: string
-      description: Why an event was ignored. One of duplicate, no_clock, turn_ended, stale_turn, quiet_origin, disabled, no_tool_calls, nothing_new, deleted, superseded; later releases may add values.
+      description: Why an event was ignored. One of duplicate, no_clock, turn_ended, stale_turn, quiet_origin, disabled, no_tool_calls, nothing_new, deleted, superseded, conflict; later releases may add values.
       examples:
       - duplicate
       - no_clock
@@ -4388,6 +4388,7 @@ components:
       - nothing_new
       - deleted
       - superseded
+      - conflict
     RecoveredWait:
       type: object
       required:

@@ -4,20 +4,24 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use fastrand::Rng;
 use reqwest::Method;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::bench::{Bench, Subject};
-use crate::conversation::{Conversation, Source};
+use crate::conversation::{Conversation, PROJECTS, Source};
 use crate::figures::{median, millis, report};
 use crate::growth::MONTH;
 use crate::history::USERS;
 use crate::http::{Connection, Request, run};
 use crate::mix::{LIVE, Mix};
 use crate::support::{BASE_MS, Server, event};
+use crate::text::TEXTS;
 
 /// Of the conversation that each round deletes.
 const DELETED_TURNS: i64 = 10_000;
+/// Of one request.
+const EVENTS_MAX: usize = 10_000;
 
 pub fn longest_wait(bench: &Bench, large: &Subject) {
     let server = &large.server;
@@ -50,25 +54,54 @@ pub fn longest_wait(bench: &Bench, large: &Subject) {
     report("the longest wait of a single post while others search, export, report and delete", &result);
 }
 
-/// A request is stored whole or not at all, so it is one commit however large it is.
 pub fn behind_a_large_request(bench: &Bench) {
     let subject = bench.subject();
     let server = &subject.server;
     let mut mix = Mix::start(server, Source::Events);
-    let mut conversation = Conversation::new(LIVE);
-    for count in [1000, 10_000] {
-        let mut longest_ms = Vec::new();
-        for _ in 0..bench.rounds {
-            let large = mix.request(0, 1, count);
-            let longest = thread::scope(|scope| {
-                let sender = scope.spawn(|| server.call(Method::POST, large.path, &large.body).ok());
-                run(post_while(server, &mut conversation, || !sender.is_finished()))
+    wait_behind(bench, server, "10,000 events of live turns", |_| mix.request(0, 1, EVENTS_MAX).body);
+    let mut rng = Rng::with_seed(1);
+    wait_behind(bench, server, "an import of 10,000 conversations", |round| {
+        let turn = |number: usize| {
+            let id = format!("imported-{round}-{number}");
+            let fields = json!({
+                "started_at": BASE_MS, "project_id": format!("p{}", number % PROJECTS),
+                "user_id": format!("u{}", number % USERS),
+                "request": text(TEXTS.request(&mut rng)), "answer": text(TEXTS.answer(&mut rng)),
             });
-            longest_ms.push(millis(longest));
+            event("lease.ended", &id, 5, fields)
+        };
+        Value::from_iter((0..EVENTS_MAX).map(turn)).to_string()
+    });
+    wait_behind(bench, server, "one message of 30 MiB", |round| {
+        let mut content = String::new();
+        while content.len() < 30 << 20 {
+            content += &text(TEXTS.answer(&mut rng));
         }
-        let measure = format!("the longest wait of a single post behind a request of {count} events");
-        report(&measure, &format!("{:.0} ms", median(longest_ms)));
+        event("message.saved", "huge", 0, json!({"message_id": round, "role": "tool", "content": content})).to_string()
+    });
+}
+
+fn text(json: impl AsRef<str>) -> String {
+    serde_json::from_str(json.as_ref()).unwrap()
+}
+
+fn wait_behind(bench: &Bench, server: &Server, what: &str, mut body_of_round: impl FnMut(usize) -> String) {
+    let mut longest_ms = Vec::new();
+    let mut taken_ms = Vec::new();
+    for round in 0..bench.rounds as usize {
+        let body = body_of_round(round);
+        let mut conversation = Conversation::new(LIVE + round);
+        thread::scope(|scope| {
+            let began = Instant::now();
+            let sender = scope.spawn(|| server.call(Method::POST, "/v1/events", &body).ok());
+            longest_ms.push(millis(run(post_while(server, &mut conversation, || !sender.is_finished()))));
+            taken_ms.push(millis(began.elapsed()));
+        });
     }
+    let worst = longest_ms.iter().copied().fold(0.0, f64::max);
+    let waits = format!("{:.0} ms ({worst:.0} ms in the worst round)", median(longest_ms));
+    let result = format!("{waits}, while it took {:.0} ms", median(taken_ms));
+    report(&format!("the longest wait of a single post behind {what}"), &result);
 }
 
 fn fill(server: &Server, conversation_id: &str) {

@@ -174,6 +174,25 @@ CREATE TABLE search_backlog (
 );
 INSERT INTO search_backlog SELECT 'conversations', '', '' WHERE EXISTS (SELECT 1 FROM conversations);
 
+-- Large requests -----------------------------------------------------------------------------------------------------
+
+-- Events that are stored and not yet applied. It is empty but for those seconds; see src/writer/large_requests.rs.
+CREATE TABLE slices (
+    request_key TEXT COLLATE "C" NOT NULL,
+    number BIGINT NOT NULL,
+    due_ms BIGINT NOT NULL,
+    slice_json TEXT NOT NULL,
+    PRIMARY KEY (request_key, number)
+);
+-- Compressing a slice would take longer than it is kept.
+ALTER TABLE slices ALTER COLUMN slice_json SET STORAGE EXTERNAL;
+
+-- With the default method, other writes wait a second for a message of 30 MiB. Not every server has this one.
+DO $$ BEGIN
+    EXECUTE 'ALTER TABLE messages ALTER COLUMN content_json SET COMPRESSION lz4';
+EXCEPTION WHEN feature_not_supported OR syntax_error THEN NULL;
+END $$;
+
 -- Tasks --------------------------------------------------------------------------------------------------------------
 
 -- Finds the rows that stand for tasks. A task's schedule and due time are part of its row.

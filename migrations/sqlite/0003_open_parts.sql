@@ -197,6 +197,17 @@ CREATE TRIGGER search_updated AFTER UPDATE ON search WHEN old.id <= (SELECT inde
     INSERT INTO search_index (rowid, words) VALUES (new.id, new.words);
 END;
 
+-- Large requests -----------------------------------------------------------------------------------------------------
+
+-- Events that are stored and not yet applied. It is empty but for those seconds; see src/writer/large_requests.rs.
+CREATE TABLE slices (
+    request_key TEXT NOT NULL,
+    number BIGINT NOT NULL,
+    due_ms BIGINT NOT NULL,
+    slice_json TEXT NOT NULL,
+    PRIMARY KEY (request_key, number)
+);
+
 -- Tasks --------------------------------------------------------------------------------------------------------------
 
 -- Finds the rows that stand for tasks. A task's schedule and due time are part of its row.

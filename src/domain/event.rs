@@ -1,10 +1,13 @@
 //! Events as the fold takes them: checked, typed and free of secrets.
+//!
+//! Those of a large request are stored in this form until they are applied, so a later release must still read it.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use serde_with::rust::double_option;
 use strum::{EnumIter, IntoStaticStr};
 
 use super::document::{Unknown, is_default};
@@ -22,7 +25,8 @@ pub const FACTS_MAX: usize = 64;
 /// Of a conversation's `metadata` as JSON, since every read of its row carries it.
 pub const METADATA_BYTES_MAX: usize = 4096;
 
-#[derive(Clone, Debug, PartialEq)]
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Event {
     pub conversation_id: ConversationId,
     pub at: Option<Instant>,
@@ -33,10 +37,12 @@ pub struct Event {
     pub owner: Owner,
     /// The event is imported history: it causes no model call, attention, unread mark or webhook.
     pub backfill: bool,
+    #[serde_with(skip_apply)]
     pub body: Body,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Body {
     Turn(TurnEvent),
     Message(Message),
@@ -44,15 +50,18 @@ pub enum Body {
     SessionEnded,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TurnEvent {
     pub turn_id: TurnId,
     /// From 1. An event that names none belongs to the first attempt, but cannot heal a restart of the service.
     pub attempt: Option<u32>,
+    #[serde_with(skip_apply)]
     pub action: Action,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Action {
     Start {
         lease: Lease,
@@ -84,7 +93,8 @@ pub enum Action {
 }
 
 /// The descriptive fields of a turn.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct About {
     pub kind: LeaseKind,
     pub origin: Option<String>,
@@ -96,7 +106,8 @@ pub struct About {
     pub ttl_ms: Option<i64>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct End {
     pub state: Ending,
     pub answer: Option<Redacted>,
@@ -126,7 +137,8 @@ pub struct Wait {
     pub unknown: Unknown,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Round {
     pub narration: Option<Redacted>,
     pub agent: Option<Redacted>,
@@ -136,7 +148,8 @@ pub struct Round {
     pub tool_calls: Option<Vec<ToolCall>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tool {
     pub name: String,
     /// Cleaned, but not yet resolved against the turn's `cwd`.
@@ -145,7 +158,8 @@ pub struct Tool {
     pub wrote: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Metadata {
     Activity {
         text: Redacted,
@@ -159,7 +173,8 @@ pub enum Metadata {
 }
 
 /// What one or more model calls used.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Usage {
     pub input_tokens: i64,
     pub output_tokens: i64,
@@ -169,7 +184,8 @@ pub struct Usage {
     pub model: Option<Redacted>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Message {
     pub id: MessageId,
     pub role: String,
@@ -183,22 +199,29 @@ pub struct Message {
 }
 
 /// Changes to a conversation's own fields. The outer `None` leaves a field alone, and the inner one clears it.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Update {
+    #[serde(with = "double_option")]
     pub title: Option<Option<Redacted>>,
+    #[serde(with = "double_option")]
     pub project_id: Option<Option<ProjectId>>,
+    #[serde(with = "double_option")]
     pub user_id: Option<Option<UserId>>,
     pub archived: Option<bool>,
     pub pinned: Option<bool>,
     pub tags: Option<Vec<Redacted>>,
     /// It is merged by key, and a null removes its key. Its strings are redacted.
+    #[serde(with = "double_option")]
     pub metadata: Option<Option<Map<String, Value>>>,
+    #[serde(with = "double_option")]
     pub url: Option<Option<Redacted>>,
     pub acknowledge: bool,
     pub untimed_history: Option<bool>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, IntoStaticStr, EnumIter)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, IntoStaticStr, EnumIter)]
+#[serde(rename_all = "snake_case")]
 pub enum EventType {
     #[strum(serialize = "lease.started")]
     LeaseStarted,
@@ -241,7 +264,8 @@ pub enum EventType {
 }
 
 /// Only a reply has a clock.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, IntoStaticStr, EnumIter)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, EnumIter)]
+#[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum LeaseKind {
     #[default]

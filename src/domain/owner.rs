@@ -22,7 +22,8 @@ impl Owner {
 }
 
 /// Which conversations a caller may see or change.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Reach {
     All,
     /// Every conversation of these projects, and every conversation of this user.

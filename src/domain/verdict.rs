@@ -33,6 +33,8 @@ pub enum Reason {
     Deleted,
     /// A later attempt had taken the turn over.
     Superseded,
+    /// While its large request was being applied, another changed the conversation so that it would have been refused.
+    Conflict,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

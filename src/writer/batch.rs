@@ -8,8 +8,9 @@ use std::sync::Arc;
 use super::after_commit::AfterCommit;
 use super::conversation_queue::{Blame, ConversationQueue, Folding, Position, Progress, Refused};
 use super::pending_commit::{Folded, PendingCommit};
-use super::request::{Answer, Receipt, Request, WriteError};
+use super::request::{Answer, Receipt, Reply, Request, WriteError};
 use crate::base::id::ConversationId;
+use crate::base::secrets::Secrets;
 use crate::config::Vault;
 use crate::domain::fold::Context;
 use crate::domain::owner::Reach;
@@ -25,8 +26,8 @@ const PAGE_TURNS_MAX: usize = 100;
 
 pub struct BatchFolder {
     pub store: Arc<Store>,
-    pub policy: Arc<Policy>,
-    pub vault: Arc<Vault>,
+    policy: Arc<Policy>,
+    vault: Arc<Vault>,
     pub cache: Cache,
 }
 
@@ -37,25 +38,19 @@ pub enum Attempt {
 }
 
 impl BatchFolder {
+    pub fn new(store: Arc<Store>, policy: Arc<Policy>, vault: Arc<Vault>) -> Self {
+        Self { store, policy, vault, cache: Cache::default() }
+    }
+
     /// The result stands only if `ahead`, the batch that is being committed meanwhile, succeeds.
     pub async fn fold(&mut self, requests: &[Request], ahead: &mut PendingCommit) -> Result<Attempt> {
         let after_commit = AfterCommit::new();
         let positions = by_conversation(requests);
         let ids: Vec<&ConversationId> = positions.keys().copied().collect();
         let (mut draft, opened) = self.open(&ids, ahead).await?;
-        let mut queues = Vec::new();
-        for (open, positions) in opened.into_iter().zip(positions.values()) {
-            queues.push(ConversationQueue::new(open, positions, requests)?);
-        }
-
+        let mut queues = queues(opened, &positions, requests)?;
         let secrets = self.vault.current();
-        let context = Context {
-            policy: &self.policy,
-            secrets: &secrets,
-            reach: &Reach::All,
-            now: requests.iter().map(|request| request.caller.received_at).max().unwrap_or_default(),
-            page_turns: (BATCH_CHORE_TURNS / ids.len().max(1)).clamp(PAGE_TURNS_MIN, PAGE_TURNS_MAX),
-        };
+        let context = self.context(requests, ids.len(), &secrets);
         let progress = requests.iter().map(no_progress).collect();
         let mut folding = Folding { requests, context, progress, after_commit };
         run_queues(&mut queues, &mut folding, &mut draft, ahead).await?;
@@ -88,6 +83,33 @@ impl BatchFolder {
         Ok(Attempt::Folded(Box::new(Folded { transaction, ids, answers, after_commit })))
     }
 
+    /// What a request would be answered if it were stored now. Nothing is.
+    pub async fn rehearse(&self, request: &Request) -> Reply {
+        let requests = std::slice::from_ref(request);
+        let positions = by_conversation(requests);
+        let ids: Vec<&ConversationId> = positions.keys().copied().collect();
+        let mut draft = Draft::for_rehearsal(self.store.clone()).await?;
+        let mut queues = queues(draft.open(&ids).await?, &positions, requests)?;
+        let secrets = self.vault.current();
+        let context = self.context(requests, ids.len(), &secrets);
+        let progress = vec![no_progress(request)];
+        let mut folding = Folding { requests, context, progress, after_commit: AfterCommit::new() };
+        let mut nothing_ahead = PendingCommit::NONE;
+        run_queues(&mut queues, &mut folding, &mut draft, &mut nothing_ahead).await?;
+        draft.abandon().await;
+        answer(folding.progress.remove(0)).reply
+    }
+
+    fn context<'a>(&'a self, requests: &[Request], conversation_count: usize, secrets: &'a Secrets) -> Context<'a> {
+        Context {
+            policy: &self.policy,
+            secrets,
+            reach: &Reach::All,
+            now: requests.iter().map(|request| request.caller.received_at).max().unwrap_or_default(),
+            page_turns: (BATCH_CHORE_TURNS / conversation_count.max(1)).clamp(PAGE_TURNS_MIN, PAGE_TURNS_MAX),
+        }
+    }
+
     /// One conversation for each id, from the cache where it can.
     async fn open(
         &mut self,
@@ -109,6 +131,18 @@ impl BatchFolder {
         let opened = cached.into_iter().filter_map(|open| open.or_else(|| loaded.next())).collect();
         Ok((draft, opened))
     }
+}
+
+fn queues<'a>(
+    opened: Vec<OpenConversation>,
+    positions: &'a BTreeMap<&ConversationId, Vec<Position>>,
+    requests: &[Request],
+) -> Result<Vec<ConversationQueue<'a>>> {
+    let mut queues = Vec::new();
+    for (open, positions) in opened.into_iter().zip(positions.values()) {
+        queues.push(ConversationQueue::new(open, positions, requests)?);
+    }
+    Ok(queues)
 }
 
 async fn run_queues(

@@ -95,11 +95,14 @@ impl<'a> ConversationQueue<'a> {
     }
 
     fn apply(&mut self, position: Position, folding: &mut Folding) -> Result<(), Vec<Need>> {
-        let Request { operations, caller, .. } = &folding.requests[position.request];
+        let Request { operations, caller, slice, .. } = &folding.requests[position.request];
         let input = &operations[position.operation].input;
         let workspace = &mut self.open.workspace;
-        let result =
-            workspace.apply(input, Context { reach: &caller.reach, now: caller.received_at, ..folding.context });
+        let context = Context { reach: &caller.reach, now: caller.received_at, ..folding.context };
+        let result = match input {
+            Input::Event(event) if slice.is_some() => workspace.apply_accepted(event, context),
+            _ => workspace.apply(input, context),
+        };
         for heard in workspace.take_heard() {
             folding.after_commit.note_event(workspace.id(), heard, caller);
         }
@@ -108,7 +111,8 @@ impl<'a> ConversationQueue<'a> {
             Ok(verdict) => progress.verdicts[position.operation] = verdict,
             Err(Stop::Lacks(needs)) => return Err(needs),
             Err(Stop::Refused(refusal)) => {
-                let is_all_of_it = operations.len() == 1 && !matches!(input, Input::Host(_));
+                // A slice that stayed in the batch would be taken for applied.
+                let is_all_of_it = operations.len() == 1 && !matches!(input, Input::Host(_)) && slice.is_none();
                 let blame = if is_all_of_it { Blame::Harmless } else { Blame::HalfApplied };
                 progress.refusal = Some(Refused { operation: position.operation, refusal, blame });
             }

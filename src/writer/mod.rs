@@ -5,9 +5,13 @@ mod after_commit;
 mod batch;
 mod conversation_queue;
 mod handle;
+mod large_requests;
 mod pending_commit;
 mod pipeline;
+mod queue;
 mod request;
+mod slice;
+mod slicing;
 mod startup;
 #[cfg(test)]
 mod tests;

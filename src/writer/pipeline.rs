@@ -59,7 +59,7 @@ impl Pipeline {
             Ok(Attempt::Spoiled(refusals)) => return self.set_aside(batch, refusals),
             Err(error) => return self.recover(Failure { batch, error }).await,
         };
-        match without_panic(folded.transaction.write()).await {
+        match without_panic(folded.transaction.write(&batch.slices())).await {
             Ok(()) => self.pending = PendingCommit::start(batch, *folded, self.signals.clone()),
             Err(error) => {
                 drop(folded);
@@ -121,8 +121,10 @@ fn gather(first: Request, queue: &mut mpsc::Receiver<Request>) -> Batch {
     while let Some(request) = next.take() {
         operation_count += request.operations.len();
         bytes += request.body_permit.as_ref().map_or(0, OwnedSemaphorePermit::num_permits);
+        // A slice is as much as one commit should hold.
+        let is_full = request.slice.is_some() || operation_count >= BATCH_OPERATIONS_MAX || bytes >= BATCH_BYTES_MAX;
         requests.push(request);
-        if operation_count < BATCH_OPERATIONS_MAX && bytes < BATCH_BYTES_MAX {
+        if !is_full {
             next = queue.try_recv().ok();
         }
     }

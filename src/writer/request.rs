@@ -10,7 +10,7 @@ use crate::domain::event::Event;
 use crate::domain::fold::Input;
 use crate::domain::owner::Reach;
 use crate::domain::verdict::{Refusal, Verdict};
-use crate::store;
+use crate::store::{self, SliceKey};
 
 #[derive(Debug)]
 pub struct Operation {
@@ -22,6 +22,16 @@ impl From<Event> for Operation {
     fn from(event: Event) -> Self {
         Self { conversation_id: event.conversation_id.clone(), input: Input::Event(Box::new(event)) }
     }
+}
+
+/// The events of a request that has nothing else.
+pub(super) fn events_of(operations: &[Operation]) -> Option<Vec<&Event>> {
+    let mut events = Vec::with_capacity(operations.len());
+    for operation in operations {
+        let Input::Event(event) = &operation.input else { return None };
+        events.push(event.as_ref());
+    }
+    Some(events)
 }
 
 /// Who sent a request, and when.
@@ -59,6 +69,8 @@ pub(super) struct Request {
     pub caller: Caller,
     /// The body's share of the bytes in flight. It is held until the operations are dropped, even if the caller hangs up.
     pub body_permit: Option<OwnedSemaphorePermit>,
+    /// The stored slice of a large request that these operations are.
+    pub slice: Option<SliceKey>,
     pub reply: oneshot::Sender<Answer>,
 }
 
@@ -91,5 +103,9 @@ impl Answer {
 impl Batch {
     pub fn new(requests: Vec<Request>) -> Self {
         Self { requests, conflicts: 0 }
+    }
+
+    pub fn slices(&self) -> Vec<SliceKey> {
+        self.requests.iter().filter_map(|request| request.slice.clone()).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! What must be written before the service takes its first request.
 
 use super::handle::Writer;
+use super::large_requests::TAKEOVER_MS;
 use super::request::WriteError;
 use crate::base::id::ConversationId;
 use crate::base::time::Instant;
@@ -32,8 +33,10 @@ pub async fn upgrade(writer: &Writer, store: &Store) -> Result<(), WriteError> {
     Ok(())
 }
 
-/// Looks at every conversation that has a timer, since the settings may have changed and running leases may be lost.
+/// Applies what a crash left of large requests. Then it looks at every conversation that has a timer, since the
+/// settings may have changed and running leases may be lost.
 pub async fn recover(writer: &Writer, store: &Store, discards_leases: bool, now: Instant) -> Result<(), WriteError> {
+    while writer.take_over_a_slice(now.plus_ms(TAKEOVER_MS)).await? {}
     let input = if discards_leases { Input::Restart } else { Input::Sweep { up_since: now } };
     let mut after = ConversationId::default();
     loop {

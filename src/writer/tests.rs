@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use futures_util::FutureExt;
 use futures_util::future::join_all;
 
 use super::{Caller, Operation, Receipt, WriteError, Writer};
 use crate::base::id::ID_CHARS_MAX;
 use crate::base::time::Clock;
 use crate::config::{Settings, Vault};
-use crate::domain::event::{About, Event, Update};
+use crate::domain::event::{About, Body, Event, Message, Update};
 use crate::domain::fold::Input;
 use crate::domain::fold::tests::events::*;
 use crate::domain::owner::Reach;
@@ -22,6 +23,7 @@ on_both_databases!(
     a_failing_request_does_not_fail_its_batch_mates,
     a_long_turn_is_exact_wherever_its_tail_begins,
     a_large_conversation_is_filed_moved_and_deleted_before_the_reply,
+    a_deletion_takes_large_messages_and_long_turns_a_page_at_a_time,
     a_damaged_conversation_holds_up_no_other_and_can_be_deleted,
     what_a_later_release_stored_is_kept,
     the_longest_ids_fit_every_index,
@@ -138,6 +140,28 @@ async fn a_large_conversation_is_filed_moved_and_deleted_before_the_reply(databa
     for table in
         ["conversations", "turns", "turn_texts", "event_ids", "summaries", "search", "totals", "timers", "listings"]
     {
+        assert_eq!(database.count(table).await, 0, "{table}");
+    }
+}
+
+async fn a_deletion_takes_large_messages_and_long_turns_a_page_at_a_time(database: Database) {
+    let writer = start_writer(&database);
+    let content: Arc<str> = format!("\"{}\"", "x".repeat(1 << 20)).into();
+    for n in 0..5 {
+        let message =
+            Message { id: n.to_string().as_str().into(), content: Some(content.clone()), ..Message::default() };
+        send(&writer, [event(0, Body::Message(message))]).await;
+    }
+    send(&writer, (0..1000).map(|n| write_file(n, &format!("{n}.rs")))).await;
+
+    // A caller who hangs up at once leaves the later pages undone, until the conversation's timer fires.
+    let deletion = Operation { conversation_id: "c".into(), input: Input::Delete };
+    assert!(writer.run(vec![deletion]).now_or_never().is_none());
+    send(&writer, [start(0).of_conversation("other")]).await;
+    assert_eq!([database.count("messages").await, database.count("writes").await], [3, 600]);
+
+    writer.run_each(&["c".into()], |_| Input::Continue).await.unwrap();
+    for table in ["messages", "writes", "trail", "conversations WHERE id = 'c'", "turns WHERE conversation_id = 'c'"] {
         assert_eq!(database.count(table).await, 0, "{table}");
     }
 }

@@ -9,6 +9,7 @@ mod guard;
 mod hook_replays;
 mod hooks;
 mod jobs;
+mod large_requests;
 mod lines;
 mod lists;
 mod model_summaries;

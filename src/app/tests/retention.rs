@@ -6,7 +6,7 @@ use super::support::{Endpoint, TestApp, assert_matches, event, status};
 use crate::store::testing::{Database, on_both_databases};
 use crate::upkeep;
 
-on_both_databases!(each_period_removes_its_own_part);
+on_both_databases!(each_period_removes_its_own_part, many_and_large_bodies_go_by_pages_and_all_go);
 
 async fn pass_days(app: &TestApp, days: f64) {
     app.move_clock(days * 86_400.0);
@@ -36,6 +36,19 @@ async fn each_period_removes_its_own_part(database: Database) {
     pass_days(&app, 1.0).await;
     assert_eq!(app.ids("").await, [""; 0]);
     assert_eq!(app.get("/v1/durations?project_id=shop").await["timing"]["duration_ms"], 9000);
+}
+
+async fn many_and_large_bodies_go_by_pages_and_all_go(database: Database) {
+    let app = TestApp::on(database, "[retention]\nmessage_days = 1").await;
+    let message = |id: usize| {
+        let content = "x".repeat(if id < 4 { 1 << 20 } else { 1 });
+        event("message.saved", json!({"message_id": format!("{id:03}"), "role": "user", "content": content}))
+    };
+    app.send((0..900).map(message).collect()).await;
+    let commits_before = app.database.store.commit_count();
+    pass_days(&app, 1.0).await;
+    assert!(app.database.store.commit_count() >= commits_before.map(|count| count + 5));
+    assert_eq!(app.database.count("messages WHERE content_json IS NULL").await, 900);
 }
 
 #[tokio::test]

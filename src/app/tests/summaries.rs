@@ -7,6 +7,7 @@ use crate::store::testing::{Database, on_both_databases};
 
 on_both_databases!(
     a_summary_quotes_its_whole_session,
+    of_very_long_turns_fewer_are_read_with_the_first_and_the_last,
     a_summary_can_be_corrected_and_removed,
     the_context_holds_open_sessions_and_no_empty_ones,
     the_context_can_be_one_users_and_put_matches_first,
@@ -77,6 +78,17 @@ async fn a_summary_quotes_its_whole_session(database: Database) {
     assert_holds(&summary["completed"], &["theme loader", "renamed", "released the dark"], &["Perfect", "Want me"]);
     assert_holds(&summary["next_steps"], &["light theme", "document the tokens"], &["Want me"]);
     assert_matches(&app.row("c1").await["summary"], json!({"id": summary["id"], "provenance": "excerpt"}));
+}
+
+async fn of_very_long_turns_fewer_are_read_with_the_first_and_the_last(database: Database) {
+    let app = TestApp::on(database, "").await;
+    for number in 0..32 {
+        turn(&app, "c1", &"Read this log. ".repeat(6600), &format!("I fixed fault {number}."), json!({})).await;
+    }
+    let material = app.database.store.open_material(&"c1".into(), None).await.unwrap();
+    let replies: Vec<&str> = material.turns.iter().map(|turn| turn.reply.as_str()).collect();
+    assert_eq!([material.turn_count, replies.len()], [32, 16]);
+    assert_eq!([replies[0], replies[15]], ["I fixed fault 0.", "I fixed fault 31."]);
 }
 
 async fn a_summary_can_be_corrected_and_removed(database: Database) {

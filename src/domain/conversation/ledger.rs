@@ -156,6 +156,9 @@ pub struct FormerOwner {
 pub struct Chores {
     pub revisit: Option<Revisit>,
     pub session_end: Option<SessionEnd>,
+    /// The ends that came while one was under way, earliest first. Each gets its summary's id when its turn comes.
+    pub later_ends: Vec<SessionEnd>,
+    pub stripping: Option<Stripping>,
     pub removal: Option<Removal>,
     #[serde_with(skip_apply)]
     #[serde(flatten)]
@@ -170,6 +173,18 @@ pub struct Revisit {
     pub after: TurnId,
     /// Turns received up to this instant also lose their requests.
     pub forgets_until: Option<Instant>,
+    /// Turns received up to this instant also lose their replies and outputs.
+    pub strips_until: Option<Instant>,
+}
+
+/// Removes the bodies of messages.
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Stripping {
+    /// The messages up to this id are done.
+    pub after: MessageId,
+    /// Of the conversation's latest event. After a later one, the bodies that are left are no longer old.
+    pub received_at: Instant,
 }
 
 /// Files the turns of a session under its summary.
@@ -194,7 +209,7 @@ pub struct Removal {
 
 impl Chores {
     pub fn is_empty(&self) -> bool {
-        self.revisit.is_none() && self.session_end.is_none() && self.removal.is_none()
+        self.revisit.is_none() && self.session_end.is_none() && self.stripping.is_none() && self.removal.is_none()
     }
 }
 

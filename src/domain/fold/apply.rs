@@ -45,6 +45,19 @@ impl Workspace {
         }
     }
 
+    /// Takes an event of a request that has passed its rehearsal and is stored, and so can no longer be refused.
+    pub fn apply_accepted(&mut self, event: &Event, context: Context) -> Result<Verdict, Stop> {
+        self.follow_up(context)?;
+        self.is_past_refusal = true;
+        match self.hear(event, context) {
+            // The other refusal, that the conversation is being removed, passes by itself.
+            Err(Stop::Refused(Refusal::OutOfReach(_) | Refusal::Limit { .. })) => {
+                Ok(self.note_heard(event, Verdict::Ignored(Reason::Conflict)))
+            }
+            result => result,
+        }
+    }
+
     /// The conversation, for a caller who must not learn of one that is out of reach.
     pub(super) fn find(&mut self, context: Context, what: &'static str) -> Result<&mut Conversation, Refusal> {
         let is_going = self.is_being_removed();
@@ -90,9 +103,13 @@ impl Workspace {
 
     pub(super) fn hear(&mut self, event: &Event, context: Context) -> Result<Verdict, Stop> {
         let verdict = self.take_event(event, context)?;
+        Ok(self.note_heard(event, verdict))
+    }
+
+    fn note_heard(&mut self, event: &Event, verdict: Verdict) -> Verdict {
         let turn_id = if verdict.is_applied() { None } else { event.turn_id().cloned() };
         self.heard.push(Heard { kind: event.kind(), turn_id, verdict });
-        Ok(verdict)
+        verdict
     }
 
     fn take_event(&mut self, event: &Event, context: Context) -> Result<Verdict, Stop> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use strum::IntoStaticStr;
 
-use super::needs::{MessageHead, TextKind};
+use super::needs::{MessageHead, PageSize, TextKind};
 use crate::base::id::{ConversationId, EventId, JobId, MessageId, SummaryId, TurnId};
 use crate::base::redacted::Redacted;
 use crate::domain::conversation::{Conversation, Departure};
@@ -31,10 +31,10 @@ pub struct Effects {
     pub purges: bool,
     /// These turns go, with all that is stored beside them.
     pub removed_turns: Vec<TurnId>,
-    /// So many of its messages go, and as many of its event ids and summaries.
-    pub removed_records: usize,
-    /// The bodies of its messages go, and the replies and outputs of its turns.
-    pub strips_bodies: bool,
+    /// A page goes of each kind of its records.
+    pub removed_records: Option<PageSize>,
+    /// The bodies of these go.
+    pub stripped_messages: Vec<MessageId>,
     pub departure: Option<Departure>,
     /// Every turn that was at hand, changed or not.
     pub turns: Vec<TurnChange>,

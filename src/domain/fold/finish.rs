@@ -25,9 +25,12 @@ impl Workspace {
         }
         self.follow_up(context)?;
         self.replay_all(context)?;
-        self.check_limits()?;
+        if !self.is_past_refusal {
+            self.check_limits()?;
+        }
         self.note_move();
         let next_revisit = self.revisit_a_page(context)?;
+        let next_stripping = self.strip_a_page(context)?;
         let conversation = self.conversation();
         let shown_turn_id = conversation.ledger.shown_turn_id().cloned();
         if shown_turn_id.as_ref() != conversation.row.turn.as_ref().map(|shown| &shown.id) {
@@ -38,7 +41,9 @@ impl Workspace {
             self.file_a_page(context)?;
         }
         // Nothing can be lacking from here on, so no page is done twice.
-        self.conversation().ledger.chores.revisit = next_revisit;
+        let chores = &mut self.conversation().ledger.chores;
+        chores.revisit = next_revisit;
+        chores.stripping = next_stripping;
         Ok(())
     }
 

@@ -29,5 +29,5 @@ mod workspace;
 
 pub use effects::{Effects, Heard, LossCause, SavedMessage, TurnChange};
 pub use input::{Input, Ping, ScheduleChange, Signal, Translate, Translation};
-pub use needs::{Found, MessageHead, Need, Stop, TextKind};
+pub use needs::{BodySize, Found, MessageHead, Need, PageSize, Stop, TextKind};
 pub use workspace::{Context, Workspace};

@@ -55,8 +55,11 @@ pub enum Need {
         after: Option<Place>,
         limit: usize,
     },
-    /// Whether it has more than this many messages, event ids or summaries.
-    ManyRecords {
+    /// Whether more than a page is stored beside its turns, of messages, texts, marks or any other one kind of record.
+    ManyRecords(PageSize),
+    /// A page of its messages, by id.
+    BodiesAfter {
+        after: MessageId,
         limit: usize,
     },
     /// When it was last deleted.
@@ -76,7 +79,21 @@ pub enum Found {
     Message(MessageId, MessageHead),
     Summary(Box<Summary>),
     ManyRecords,
+    Bodies(Vec<BodySize>),
     Deletion(Instant),
+}
+
+/// How many records one batch may remove. A page ends at whichever bound it reaches first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PageSize {
+    pub rows: usize,
+    pub bytes: i64,
+}
+
+#[derive(Debug)]
+pub struct BodySize {
+    pub message_id: MessageId,
+    pub bytes: i64,
 }
 
 /// The long texts of a turn.

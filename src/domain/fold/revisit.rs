@@ -1,9 +1,8 @@
-//! Goes through all of a conversation's turns, a page at a time: after a move, for an upgrade, or to forget requests.
+//! Goes through all of a conversation's turns, a page at a time: after a move, for an upgrade, or for retention.
 
 use super::needs::{Need, Stop, TextKind};
 use super::workspace::{Context, Workspace};
 use crate::base::id::TurnId;
-use crate::base::time::Instant;
 use crate::domain::conversation::ledger::{FormerOwner, Revisit};
 use crate::domain::document::FORMAT;
 
@@ -20,7 +19,7 @@ impl Workspace {
             conversation.ledger.format = FORMAT;
             conversation.ledger.latest_at = conversation.row.updated_at;
             conversation.ledger.has_fresh_turns = conversation.ledger.has_open_session;
-            self.begin_revisit(None);
+            self.begin_revisit();
         }
 
         let turn_ids = self.follow_ups.upgrades.clone();
@@ -54,11 +53,11 @@ impl Workspace {
         self.enter_in_ledger(turn_id, context);
     }
 
-    /// Starts from the first turn, even if a revisit is under way.
-    pub(super) fn begin_revisit(&mut self, forgets_until: Option<Instant>) {
-        let chores = &mut self.conversation().ledger.chores;
-        let forgets_until = forgets_until.max(chores.revisit.as_ref().and_then(|revisit| revisit.forgets_until));
-        chores.revisit = Some(Revisit { after: TurnId::default(), forgets_until });
+    /// Starts from the first turn, even if a revisit is under way. Returns the chore, for the caller to add to.
+    pub(super) fn begin_revisit(&mut self) -> &mut Revisit {
+        let revisit = self.conversation().ledger.chores.revisit.get_or_insert_default();
+        revisit.after = TurnId::default();
+        revisit
     }
 
     /// After a change of owner, each stored turn is still counted under the former one until it is revisited.
@@ -69,7 +68,7 @@ impl Workspace {
         if conversation.row.owner != former.owner && conversation.ledger.ownership == former.ownership {
             conversation.ledger.ownership += 1;
             conversation.ledger.former_owners.push(former);
-            self.begin_revisit(None);
+            self.begin_revisit();
         }
     }
 
@@ -77,16 +76,19 @@ impl Workspace {
     /// Returns the chore as it stands after that page.
     pub(super) fn revisit_a_page(&mut self, context: Context) -> Result<Option<Revisit>, Stop> {
         let Some(revisit) = self.conversation().ledger.chores.revisit.clone() else { return Ok(None) };
-        let page = self.require_page(Need::TurnsAfter { after: revisit.after, limit: context.page_turns })?;
-        if let Some(until) = revisit.forgets_until {
-            for draft in self.turns.values_mut() {
-                if draft.before.is_some() && draft.turn.received_at <= until {
-                    draft.turn.request_line = None;
-                    draft.set_text(TextKind::Request, None);
-                }
+        let page = self.require_page(Need::TurnsAfter { after: revisit.after.clone(), limit: context.page_turns })?;
+        for draft in self.turns.values_mut().filter(|draft| draft.before.is_some()) {
+            let received_at = Some(draft.turn.received_at);
+            if received_at <= revisit.forgets_until {
+                draft.turn.request_line = None;
+                draft.set_text(TextKind::Request, None);
+            }
+            if received_at <= revisit.strips_until {
+                draft.set_text(TextKind::Reply, None);
+                draft.set_text(TextKind::Output, None);
             }
         }
         let next_after = if page.len() == context.page_turns { page.last().cloned() } else { None };
-        Ok(next_after.map(|after| Revisit { after, forgets_until: revisit.forgets_until }))
+        Ok(next_after.map(|after| Revisit { after, ..revisit }))
     }
 }

@@ -6,6 +6,7 @@ use super::workspace::{Context, Workspace};
 use crate::base::digest::digest;
 use crate::base::id::SummaryId;
 use crate::base::time::Instant;
+use crate::domain::conversation::Conversation;
 use crate::domain::conversation::ledger::SessionEnd;
 use crate::domain::event::Provenance;
 use crate::domain::job::{Job, JobChange, JobKind};
@@ -22,8 +23,8 @@ impl Workspace {
         context: Context,
     ) -> Result<Verdict, Stop> {
         self.replay_all(context)?;
-        while self.conversation().ledger.chores.session_end.is_some() {
-            self.file_a_page(context)?;
+        if self.is_all_being_filed() {
+            return Ok(Verdict::Ignored(Reason::NothingNew));
         }
         let summarises = context.policy.sessions.summaries;
         let has_turns_to_file = summarises && self.conversation().ledger.has_open_session;
@@ -38,24 +39,44 @@ impl Workspace {
             return Ok(Verdict::Ignored(Reason::NothingNew));
         }
 
-        let id = self.id.clone();
         let conversation = self.conversation();
         let ledger = &mut conversation.ledger;
-        let lifetime = digest(&[&id, &ledger.created_at.unix_ms().to_string()]);
         let is_imported = is_imported || (!ledger.has_fresh_turns && dated_at.is_none());
         let undated_at = if is_imported { conversation.row.updated_at } else { context.now };
-        ledger.chores.session_end = Some(SessionEnd {
-            summary_id: SummaryId::trusted(format!("{lifetime:016x}{:06x}", ledger.summary_count)),
+        ledger.chores.later_ends.push(SessionEnd {
             at: dated_at.unwrap_or(undated_at),
             until: dated_at.unwrap_or(Instant::NEVER),
-            has_turns: false,
             is_imported,
+            ..SessionEnd::default()
         });
+        if ledger.chores.session_end.is_some() {
+            return Ok(Verdict::Applied);
+        }
         let count_before = ledger.summary_count;
+        self.begin_next_end();
         self.file_a_page(context)?;
         let ledger = &self.conversation().ledger;
         let covers_nothing = ledger.chores.session_end.is_none() && ledger.summary_count == count_before;
         Ok(if covers_nothing { Verdict::Ignored(Reason::NothingNew) } else { Verdict::Applied })
+    }
+
+    /// Whether the ends under way leave nothing for another, as when a sender tires of waiting and tries again.
+    fn is_all_being_filed(&mut self) -> bool {
+        let has_new_turn = self.turns.values().any(|draft| draft.before.is_none() && draft.turn.summary_id.is_none());
+        let ledger = &self.conversation().ledger;
+        let Some(newest) = &ledger.newest else { return false };
+        let mut ends = ledger.chores.session_end.iter().chain(&ledger.chores.later_ends);
+        ends.any(|end| newest.moment.at <= end.until) && ledger.live.is_empty() && !has_new_turn
+    }
+
+    fn begin_next_end(&mut self) {
+        let Conversation { row, ledger, .. } = self.conversation();
+        if ledger.chores.later_ends.is_empty() {
+            return;
+        }
+        let lifetime = digest(&[&row.id, &ledger.created_at.unix_ms().to_string()]);
+        let summary_id = SummaryId::trusted(format!("{lifetime:016x}{:06x}", ledger.summary_count));
+        ledger.chores.session_end = Some(SessionEnd { summary_id, ..ledger.chores.later_ends.remove(0) });
     }
 
     /// Returns whether there was one.
@@ -114,6 +135,7 @@ impl Workspace {
         if end.has_turns {
             self.open_summary(end, context);
         }
+        self.begin_next_end();
         Ok(())
     }
 

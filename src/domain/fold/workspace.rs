@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use super::draft::TurnDraft;
 use super::effects::{Effects, Heard};
 use super::input::Input;
-use super::needs::{Found, MessageHead, Need, Stop};
+use super::needs::{BodySize, Found, MessageHead, Need, Stop};
 use crate::base::id::{ConversationId, EventId, MessageId, SummaryId, TurnId};
 use crate::base::secrets::Secrets;
 use crate::base::time::Instant;
@@ -58,6 +58,7 @@ pub struct Workspace {
     /// A summary that this batch deleted is `None`.
     pub(super) summaries: BTreeMap<SummaryId, Option<Summary>>,
     pub(super) has_many_records: bool,
+    pub(super) bodies: Vec<BodySize>,
     pub(super) deleted_at: Option<Instant>,
 
     pub(super) follow_ups: FollowUps,
@@ -73,6 +74,8 @@ pub struct Workspace {
     pub(super) was_retired: bool,
     /// A message or a summary changed. Readers of those learn of it from the row's next version.
     pub(super) has_new_details: bool,
+    /// It holds a slice of a request that is within the limits as a whole, though maybe not part of the way through.
+    pub(super) is_past_refusal: bool,
 }
 
 /// What a step had to leave, because it involves parts that may not be loaded.
@@ -131,6 +134,7 @@ impl Workspace {
                 self.summaries.entry(summary.id.clone()).or_insert(Some(*summary));
             }
             Found::ManyRecords => self.has_many_records = true,
+            Found::Bodies(bodies) => self.bodies = bodies,
             Found::Deletion(at) => self.deleted_at = self.deleted_at.max(Some(at)),
         }
     }

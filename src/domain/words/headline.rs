@@ -1,5 +1,7 @@
 //! Makes the line that says what an agent is doing now, from its narration or from its tool calls.
 
+use serde::{Deserialize, Serialize};
+
 use super::action::{self, Action};
 use super::lexicon::{Cue, Reading, count_words};
 use super::locale::Locale;
@@ -36,7 +38,7 @@ pub enum Narrated {
     },
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ToolCall {
     pub name: Option<String>,
     pub path: Option<String>,

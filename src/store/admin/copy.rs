@@ -6,7 +6,7 @@ use crate::store::db::{self, Connection, Row, Sql, Store, Value, values};
 
 /// Rows read before they are written. This bounds memory.
 const STEP_ROWS: usize = 512;
-/// A message can be 32 MiB.
+/// A message can be 32 MiB, and so can a slice that holds one.
 const MESSAGE_STEP_ROWS: usize = 8;
 /// The target has its own of these, or needs none.
 const TABLES_LEFT_OUT: [&str; 3] = ["meta", "_sqlx_migrations", "search_upkeep"];
@@ -107,7 +107,7 @@ async fn tables(source: &mut Connection) -> Result<Vec<Table>> {
 impl Table {
     async fn copy(&self, source: &mut Connection, target: &mut Connection, mut count: impl FnMut(u64)) -> Result<()> {
         let (name, key) = (&self.name, names(&self.key));
-        let limit = if name == "messages" { MESSAGE_STEP_ROWS } else { STEP_ROWS };
+        let limit = if name == "messages" || name == "slices" { MESSAGE_STEP_ROWS } else { STEP_ROWS };
         let insert = format!("INSERT INTO {name} ({}) {{rows}}", names(&self.columns));
         let mut after = None;
         loop {

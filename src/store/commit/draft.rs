@@ -16,6 +16,7 @@ use crate::base::secrets::Secrets;
 use crate::base::time::Instant;
 use crate::domain::session::summary::Summary;
 use crate::store::db::{Connection, Plan, Result, Sql, Stage, Store, Value, values};
+use crate::store::tables::slices::SliceKey;
 use crate::store::tables::summaries;
 
 /// About 400 events.
@@ -25,6 +26,7 @@ pub struct Draft {
     store: Arc<Store>,
     /// PostgreSQL's transaction, or SQLite's connection for loading.
     connection: Connection,
+    takes_locks: bool,
 }
 
 /// A batch that is ready to be written. Dropping it rolls back.
@@ -44,13 +46,21 @@ pub struct Transaction {
 
 impl Draft {
     pub async fn begin(store: Arc<Store>) -> Result<Self> {
-        let connection = if store.dialect().has_replicas() { store.begin().await? } else { store.loader().await? };
-        Ok(Self { store, connection })
+        let takes_locks = store.dialect().has_replicas();
+        let connection = if takes_locks { store.begin().await? } else { store.loader().await? };
+        Ok(Self { store, connection, takes_locks })
+    }
+
+    /// A draft that will be abandoned. It reads one moment of the database, and holds nobody up.
+    pub async fn for_rehearsal(store: Arc<Store>) -> Result<Self> {
+        let mut connection = store.slow_reader().await?;
+        connection.begin_snapshot().await?;
+        Ok(Self { store, connection, takes_locks: false })
     }
 
     /// One for each of these sorted ids, whether it exists or not. No other replica can change them until the commit.
     pub async fn open(&mut self, ids: &[&ConversationId]) -> Result<Vec<OpenConversation>> {
-        if self.store.dialect().has_replicas() {
+        if self.takes_locks {
             self.connection.lock_conversations(ids).await?;
         }
         let mut stored = self.connection.conversations(ids).await?;
@@ -82,7 +92,7 @@ impl Draft {
         secrets: Arc<Secrets>,
         now: Instant,
     ) -> Transaction {
-        let Self { store, connection } = self;
+        let Self { store, connection, .. } = self;
         let dialect = store.dialect();
         let count: i64 = conversations.iter().map(|closed| version_count(&closed.effects)).sum();
         // PostgreSQL's versions are known only once the counter is taken, so they are counted back from it.
@@ -121,7 +131,9 @@ impl Transaction {
 
     /// Call it once the batch ahead has committed. It returns when the next batch should be folded: for a small batch
     /// that is when only its commit is left, and for a large one at once, since the next is likely to be large too.
-    pub async fn write(&mut self) -> Result<()> {
+    ///
+    /// `slices` are those of large requests that the batch applies.
+    pub async fn write(&mut self, slices: &[SliceKey]) -> Result<()> {
         if !self.store.dialect().has_replicas() {
             let mut opening = Sql::default();
             opening.push_some("UPDATE meta SET version = ?", self.head);
@@ -129,6 +141,9 @@ impl Transaction {
             self.connection.begin_with(opening).await?;
             // SQLite's one writer holds the counter anyway.
             self.statements.append(&mut self.numbered);
+        }
+        for key in slices {
+            self.connection.remove_slice(key).await?;
         }
         let value_count: usize = self.statements.iter().map(|sql| sql.values.len()).sum();
         if value_count <= LARGE_BATCH_VALUES {

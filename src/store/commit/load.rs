@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, HashMap};
 use super::open::OpenConversation;
 use crate::base::id::ConversationId;
 use crate::domain::conversation::Departure;
-use crate::domain::fold::{Found, MessageHead, Need, TextKind};
+use crate::domain::fold::{BodySize, Found, MessageHead, Need, TextKind};
 use crate::domain::turn::Turn;
 use crate::domain::turn::files::Write;
 use crate::store::db::{Connection, Result, Row, Sql, Value, values};
-use crate::store::tables::messages::RECORD_TABLES;
+use crate::store::tables::records;
 use crate::store::tables::tail::{StoredTurn, Tail};
 
 const SELECT_TURNS: &str = "SELECT turn_id, turn_json, tail_json FROM turns WHERE conversation_id = ?";
@@ -130,10 +130,18 @@ async fn load_range(connection: &mut Connection, open: &mut OpenConversation, ne
             select.push(" ORDER BY order_ms, order_receipt, turn_id LIMIT ?", values![limit]);
         }
         Need::NewestTurns { limit } => return load_newest_turns(connection, open, *limit).await,
-        Need::ManyRecords { limit } => {
-            if has_many_records(connection, &id, *limit).await? {
+        Need::ManyRecords(page) => {
+            if connection.read_one(records::exceed(&id, *page), |_| Ok(())).await?.is_some() {
                 open.workspace.supply(Found::ManyRecords);
             }
+            return Ok(());
+        }
+        Need::BodiesAfter { after, limit } => {
+            let select = "SELECT message_id, body_bytes FROM messages WHERE conversation_id = ? AND message_id > ? \
+                ORDER BY message_id LIMIT ?";
+            let read = |row: &Row| Ok(BodySize { message_id: row.get("message_id")?, bytes: row.get("body_bytes")? });
+            let bodies = connection.read(Sql::new(select, values![&id, after, limit]), read).await?;
+            open.workspace.supply(Found::Bodies(bodies));
             return Ok(());
         }
         Need::Summary(summary_id) => {
@@ -173,15 +181,6 @@ async fn load_newest_turns(connection: &mut Connection, open: &mut OpenConversat
         }
     }
     Ok(())
-}
-
-async fn has_many_records(connection: &mut Connection, id: &ConversationId, limit: usize) -> Result<bool> {
-    let mut select = Sql::new("SELECT 1 WHERE FALSE", vec![]);
-    for [table, _] in RECORD_TABLES {
-        let beyond = format!(" OR EXISTS (SELECT 1 FROM {table} WHERE conversation_id = ? LIMIT 1 OFFSET ?)");
-        select.push(&beyond, values![id, limit]);
-    }
-    Ok(!connection.fetch(select.text, select.values).await?.is_empty())
 }
 
 fn read_turn(row: &Row, open: &mut OpenConversation) -> Result<Box<Turn>> {

@@ -14,7 +14,7 @@ use crate::domain::totals::{Account, Totals};
 use crate::store::db::{Plan, Sql, Value};
 use crate::store::tables::tail::StoredTurn;
 use crate::store::tables::{
-    conversations, jobs, listings, messages, reports, search, summaries, tasks, timers, totals, turns,
+    conversations, jobs, listings, messages, records, reports, search, summaries, tasks, timers, totals, turns,
 };
 
 /// While a turn is live, its own record has its time of receipt. The ledger's is worth a write only this rarely.
@@ -117,11 +117,11 @@ impl Save {
         for turn_id in &effects.removed_turns {
             turns::plan_removal(&mut self.plan, id, turn_id);
         }
-        if effects.removed_records > 0 {
-            self.extra.extend(messages::remove_some(id, effects.removed_records));
+        if let Some(page) = effects.removed_records {
+            self.extra.extend(records::remove_a_page(id, page));
         }
-        if effects.strips_bodies {
-            messages::plan_strip(&mut self.plan, id);
+        for message_id in &effects.stripped_messages {
+            messages::plan_strip(&mut self.plan, id, message_id);
         }
     }
 

@@ -1,8 +1,8 @@
 //! Writes a conversation's messages, and the ids of the events that it has had.
 
-use crate::base::id::{ConversationId, EventId};
+use crate::base::id::{ConversationId, EventId, MessageId};
 use crate::domain::fold::SavedMessage;
-use crate::store::db::{Plan, Sql, Stage, Statement, values};
+use crate::store::db::{Plan, Stage, Statement, values};
 
 const SAVE: Statement = Statement::new(
     Stage::Write,
@@ -13,16 +13,11 @@ const SAVE: Statement = Statement::new(
 );
 const SAVE_EVENT_ID: Statement =
     Statement::new(Stage::Write, "INSERT INTO event_ids (conversation_id, event_id) {rows}");
-
-const STRIP: [&str; 3] = [
-    "UPDATE messages SET content_json = NULL, metadata_json = NULL, body_bytes = 0 \
-    WHERE conversation_id IN ({rows}) AND body_bytes > 0",
-    "DELETE FROM turn_texts WHERE conversation_id IN ({rows}) AND kind IN ('reply', 'output')",
-    "DELETE FROM search WHERE conversation_id IN ({rows}) AND subject LIKE 'reply:%'",
-];
-
-/// The tables that grow with a conversation but not with its turns, each with the column that completes its key.
-pub const RECORD_TABLES: [[&str; 2]; 3] = [["messages", "message_id"], ["event_ids", "event_id"], ["summaries", "id"]];
+const STRIP: Statement = Statement::new(
+    Stage::Remove,
+    "UPDATE messages SET content_json = NULL, metadata_json = NULL, body_bytes = 0 FROM ({rows}) AS k \
+    WHERE conversation_id = column1 AND message_id = column2",
+);
 
 pub fn plan_save(plan: &mut Plan, id: &ConversationId, SavedMessage { head, message }: &SavedMessage) {
     let body_bytes: usize = message.content.iter().chain(&message.metadata).map(|json| json.len()).sum();
@@ -35,17 +30,7 @@ pub fn plan_event_id(plan: &mut Plan, id: &ConversationId, event_id: &EventId) {
     plan.add(SAVE_EVENT_ID, values![id, event_id]);
 }
 
-/// Removes the bodies of a conversation's messages, and the replies and outputs of its turns.
-pub fn plan_strip(plan: &mut Plan, id: &ConversationId) {
-    for text in STRIP {
-        plan.add(Statement::new(Stage::Remove, text), values![id]);
-    }
-}
-
-/// Statements that remove up to `limit` of a conversation's rows from each of [`RECORD_TABLES`].
-pub fn remove_some(id: &ConversationId, limit: usize) -> [Sql; 3] {
-    RECORD_TABLES.map(|[table, key]| {
-        let some = format!("SELECT {key} FROM {table} WHERE conversation_id = ? LIMIT ?");
-        Sql::new(format!("DELETE FROM {table} WHERE conversation_id = ? AND {key} IN ({some})"), values![id, id, limit])
-    })
+/// Removes a message's body.
+pub fn plan_strip(plan: &mut Plan, id: &ConversationId, message_id: &MessageId) {
+    plan.add(STRIP, values![id, message_id]);
 }

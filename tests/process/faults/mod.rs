@@ -5,6 +5,7 @@
 //! database, which then takes the place of cutting its connections.
 
 mod clients;
+mod large_request;
 mod outside;
 mod relay;
 mod verdict;

@@ -49,10 +49,22 @@ fn a_long_session_is_filed_by_pages_and_spares_the_turns_after_its_end() {
 fn two_session_ends_in_one_batch_each_get_their_own_turns() {
     let mut world = ten_turns();
     world.send_together([end_session(45), end_session(200)]).unwrap();
+    assert_eq!(world.turns.values().filter(|kept| kept.turn.summary_id.is_some()).count(), 3, "only one page is done");
     world.finish_chores();
     assert_eq!(world.turn("t0").summary_id, world.turn("t4").summary_id);
     assert_eq!(world.turn("t5").summary_id, world.turn("t9").summary_id);
     assert_eq!(world.summaries.len(), 2);
+}
+
+#[test]
+fn a_session_end_that_is_sent_again_while_it_is_filed_does_one_more_page() {
+    let mut world = ten_turns();
+    world.send([end_session(200)]);
+    assert_eq!(world.send([end_session(201)]), Verdict::Ignored(Reason::NothingNew));
+    assert_eq!(world.turns.values().filter(|kept| kept.turn.summary_id.is_some()).count(), 6);
+    world.finish_chores();
+    assert_eq!(world.turn("t0").summary_id, world.turn("t9").summary_id);
+    assert_eq!(world.summaries.len(), 1);
 }
 
 #[test]
@@ -86,6 +98,22 @@ fn retention_leaves_the_time_with_the_project_and_takes_the_row_out_of_its_count
     assert_eq!([running_ms(&world, "shop", ""), running_ms(&world, "shop", "export")], [10_000, 10_000]);
     assert!(world.accounts.values().all(|totals| totals.get(Part::Conversations) == 0));
     assert_eq!(world.reports, reports);
+}
+
+#[test]
+fn retention_of_replies_goes_by_pages_and_spares_one_that_arrives_meanwhile() {
+    let mut world = World::after((0..10).map(|n| answer(n, "I exported 9 invoices.").of_turn(&format!("t{n}"))));
+    let reply_count = |world: &World| world.turns.values().filter(|it| it.texts.contains_key(&TextKind::Reply)).count();
+    world.page_turns = 3;
+    world.policy.retention.messages_ms = Some(1000);
+    world.wait_seconds(1);
+    world.input(Input::Retire);
+    assert_eq!(reply_count(&world), 7);
+    world.now = world.now.plus_ms(1);
+    world.send([answer(20, "I exported 3 more.").of_turn("t99")]);
+    world.finish_chores();
+    assert_eq!(reply_count(&world), 1);
+    assert!(world.conversation.unwrap().ledger.has_bodies);
 }
 
 #[test]

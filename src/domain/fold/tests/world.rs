@@ -9,7 +9,7 @@ use crate::base::secrets::Secrets;
 use crate::base::time::Instant;
 use crate::domain::conversation::{Conversation, Row};
 use crate::domain::event::Event;
-use crate::domain::fold::{Context, Effects, Found, Input, Need, Stop, TextKind, Workspace};
+use crate::domain::fold::{Context, Effects, Found, Input, Need, Stop, TextKind, TurnChange, Workspace};
 use crate::domain::job::{Fate, Job, JobChange, JobKind};
 use crate::domain::owner::Reach;
 use crate::domain::policy::Policy;
@@ -77,7 +77,7 @@ impl World {
     pub fn send(&mut self, events: impl IntoIterator<Item = Event>) -> Verdict {
         let mut verdict = Verdict::Applied;
         for event in events {
-            verdict = self.input(Input::Event(Box::new(event)));
+            verdict = self.input(Input::Event(Box::new(through_json(&event))));
         }
         verdict
     }
@@ -205,7 +205,7 @@ impl World {
                 vec![Found::Page(need, turns)]
             }
             Need::Deletion => Vec::from_iter(self.deleted_at.map(Found::Deletion)),
-            Need::Message(_) | Need::ManyRecords { .. } => Vec::new(),
+            Need::Message(_) | Need::ManyRecords(_) | Need::BodiesAfter { .. } => Vec::new(),
         }
     }
 
@@ -219,7 +219,8 @@ impl World {
             self.deleted_at = effects.departure.and_then(|departure| departure.deleted_at);
         }
         self.turns.retain(|turn_id, _| !effects.removed_turns.contains(turn_id));
-        for change in effects.turns.into_iter().filter(|change| change.has_change()) {
+        let is_stored = |change: &TurnChange| change.has_change() || change.before.is_some();
+        for change in effects.turns.into_iter().filter(is_stored) {
             let kept = self.turns.entry(change.after.id.clone()).or_default();
             let additions = change.additions;
             if additions.replaces_all {

@@ -19,6 +19,10 @@ const EXCERPT_TURNS_MAX: usize = 300;
 const MODEL_TURNS_MAX: usize = 2000;
 /// The latest turns that stand for a session that has not ended. They are read for every context.
 const OPEN_TURNS_MAX: usize = 100;
+/// Where the texts of those turns are longer than this on average, fewer turns are read.
+const TURN_BYTES: usize = 16 << 10;
+/// This many are read however long their texts are.
+const SHORT_SESSION_TURNS: usize = 12;
 /// Of one turn: its first headlines, which say what it set out to do, and as many of its last.
 const TRAIL_END_LINES: i64 = 4;
 
@@ -77,7 +81,7 @@ impl Connection {
     ) -> Result<Material> {
         let turn_count = turns.len();
         let files = self.changed_files(id, project_id, &turns).await?;
-        let turns = spread(turns, texts_max);
+        let turns = self.within_bytes(id, spread(turns, texts_max), texts_max * TURN_BYTES).await?;
         let mut by_id: HashMap<&str, TurnMaterial> =
             turns.iter().map(|stored| (stored.turn.id.as_str(), TurnMaterial::of(&stored.turn))).collect();
 
@@ -116,6 +120,26 @@ impl Connection {
             }
         }
         Ok(material)
+    }
+
+    /// Thins the turns out evenly, until their texts take about `bytes_max`.
+    async fn within_bytes(
+        &mut self,
+        id: &ConversationId,
+        turns: Vec<StoredTurn>,
+        bytes_max: usize,
+    ) -> Result<Vec<StoredTurn>> {
+        if turns.len() <= SHORT_SESSION_TURNS {
+            return Ok(turns);
+        }
+        let select = "SELECT CAST(COALESCE(sum(octet_length(text)), 0) AS BIGINT) AS bytes \
+            FROM ({rows}) AS k CROSS JOIN turn_texts WHERE conversation_id = column1 AND turn_id = column2";
+        let mut bytes = 0;
+        for row in self.for_rows(select, keys(id, &turns, |_| true)).await? {
+            bytes += row.get::<i64>("bytes")? as usize;
+        }
+        let count = turns.len() * bytes_max / bytes.max(bytes_max);
+        Ok(spread(turns, count.max(SHORT_SESSION_TURNS)))
     }
 
     async fn changed_files(

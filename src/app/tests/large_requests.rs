@@ -1,0 +1,148 @@
+//! A request that is applied in slices is still stored whole or not at all, once, and with the same result.
+
+use serde_json::{Value, json};
+
+use super::support::{AUTH, START, TestApp, assert_matches, event};
+use crate::store::testing::{Database, on_both_databases};
+use crate::writer::Writer;
+
+on_both_databases!(
+    it_takes_several_commits_and_answers_for_each_event_in_its_place,
+    a_refusal_of_its_last_event_stores_nothing,
+    limits_hold_for_the_whole_and_not_part_of_the_way,
+    each_session_of_a_long_conversation_gets_its_own_turns,
+    what_an_outage_left_is_applied_whoever_tries,
+    a_start_applies_what_a_crash_left,
+    a_conversation_that_went_out_of_reach_meanwhile_is_left_alone,
+);
+
+/// This many new conversations fill four slices.
+const COUNT: usize = 600;
+
+/// A turn of one second. Ids sort by `number`, and so do slices.
+fn finished(number: usize) -> Value {
+    let at = START.unix_ms() - 1000;
+    let id = format!("c{number:04}");
+    event("lease.ended", json!({"conversation_id": id, "at": at, "started_at": at - 1000, "project_id": "shop"}))
+}
+
+fn spend(number: usize) -> Value {
+    let id = format!("c{number:04}");
+    event("usage.recorded", json!({"conversation_id": id, "event_id": id, "input_tokens": 1}))
+}
+
+fn import() -> Vec<Value> {
+    (0..COUNT).map(finished).chain((0..COUNT).map(spend)).collect()
+}
+
+async fn assert_imported(app: &TestApp, count: usize) {
+    let totals = json!({"timing": {"duration_ms": count * 1000}, "usage": {"input_tokens": count}});
+    assert_matches(&app.get("/v1/durations?project_id=shop").await, totals);
+    assert_eq!(app.database.count("slices").await, 0);
+}
+
+/// Sends the import while the database refuses a slice in its middle, and then lifts that refusal.
+async fn import_part_of_the_way(app: &TestApp, token: &str) {
+    app.database.execute("CREATE UNIQUE INDEX one_event_id ON event_ids (event_id)").await;
+    app.send(event("conversation.updated", json!({"conversation_id": "other", "event_id": "taken"}))).await;
+    let mut events = import();
+    events[COUNT / 2]["event_id"] = "taken".into();
+    let reply = app.request("POST", "/v1/events").token(&app.token(token)).json(events.into()).send().await.ok();
+    assert_eq!(reply["results"], json!(vec![json!({"status": "applied"}); COUNT * 2]));
+    assert!((2..COUNT as i64 / 2).contains(&app.database.count("conversations").await));
+    app.database.execute("DROP INDEX one_event_id").await;
+}
+
+async fn take_over(writer: &Writer, app: &TestApp) {
+    while writer.take_over_a_slice(app.now()).await.unwrap() {}
+}
+
+async fn it_takes_several_commits_and_answers_for_each_event_in_its_place(database: Database) {
+    let app = TestApp::on(database, "").await;
+    let mut events = import();
+    events.reverse();
+    events.insert(7, spend(599));
+    let commits_before = app.database.store.commit_count();
+    let results = app.send(events.into()).await;
+    for (index, result) in results.as_array().unwrap().iter().enumerate() {
+        assert_eq!(result["reason"].as_str(), (index == 7).then_some("duplicate"), "{index}");
+    }
+    assert_imported(&app, COUNT).await;
+    assert!(app.database.store.commit_count() >= commits_before.map(|count| count + 3));
+}
+
+async fn a_refusal_of_its_last_event_stores_nothing(database: Database) {
+    let app = TestApp::on(database, AUTH).await;
+    app.send(event("lease.started", json!({"conversation_id": "theirs", "project_id": "bank"}))).await;
+    let mut events = import();
+    events.push(event("lease.renewed", json!({"conversation_id": "theirs"})));
+    let request = app.request("POST", "/v1/events").token(&app.token("shop")).json(events.into());
+    request.send().await.refused(403, "theirs");
+
+    let mut events = import();
+    events.extend((0..1001).map(|turn| event("lease.started", json!({"conversation_id": "zoo", "turn_id": turn}))));
+    app.request("POST", "/v1/events").json(events.into()).send().await.refused(422, "live turns");
+    assert_eq!([app.database.count("conversations").await, app.database.count("slices").await], [1, 0]);
+}
+
+async fn limits_hold_for_the_whole_and_not_part_of_the_way(database: Database) {
+    let app = TestApp::on(database, "").await;
+    let mut events = Vec::new();
+    for kind in ["lease.started", "lease.ended"] {
+        events.extend((0..1200).map(|turn| event(kind, json!({"turn_id": turn}))));
+    }
+    app.send(events.into()).await;
+    assert_eq!(app.row("c1").await["state"], "finished");
+    assert_eq!([app.database.count("turns").await, app.database.count("slices").await], [1200, 0]);
+}
+
+async fn each_session_of_a_long_conversation_gets_its_own_turns(database: Database) {
+    let app = TestApp::on(database, "").await;
+    let mut events = Vec::new();
+    for (session, turn_count) in [('a', 800), ('b', 5), ('c', 400)] {
+        events.extend((0..turn_count).map(|turn| event("lease.ended", json!({"turn_id": format!("{session}{turn}")}))));
+        events.push(event("session.ended", json!({})));
+    }
+    app.send(events.into()).await;
+    for (session, turn_count) in [('a', 800), ('b', 5), ('c', 400)] {
+        let of_session =
+            format!("turns WHERE summary_id = (SELECT summary_id FROM turns WHERE turn_id = '{session}0')");
+        assert_eq!(app.database.count(&of_session).await, turn_count);
+    }
+}
+
+async fn what_an_outage_left_is_applied_whoever_tries(database: Database) {
+    let app = TestApp::on(database, AUTH).await;
+    import_part_of_the_way(&app, "writer").await;
+    let writer = &app.services().writer;
+    assert!(!writer.take_over_a_slice(app.now()).await.unwrap(), "its own process still has time");
+    app.move_clock(10.0);
+    tokio::join!(take_over(writer, &app), take_over(writer, &app), take_over(writer, &app));
+    assert_imported(&app, COUNT).await;
+}
+
+async fn a_start_applies_what_a_crash_left(database: Database) {
+    let mut app = TestApp::on(database, AUTH).await;
+    import_part_of_the_way(&app, "writer").await;
+    app.restart(AUTH).await;
+    assert_imported(&app, COUNT).await;
+}
+
+async fn a_conversation_that_went_out_of_reach_meanwhile_is_left_alone(database: Database) {
+    let mut app = TestApp::on(database, AUTH).await;
+    import_part_of_the_way(&app, "shop").await;
+    app.send(event("conversation.updated", json!({"conversation_id": "c0599", "project_id": "bank"}))).await;
+    app.restart(AUTH).await;
+    assert_imported(&app, COUNT - 1).await;
+    assert_matches(&app.row("c0599").await, json!({"project_id": "bank", "turn_id": null}));
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_slice_that_cannot_be_read_stops_no_start_and_is_kept() {
+    let mut app = TestApp::with(AUTH).await;
+    import_part_of_the_way(&app, "writer").await;
+    app.database.execute("INSERT INTO slices VALUES ('0', 1, 0, '{')").await;
+    app.restart(AUTH).await;
+    assert_eq!(app.database.count("conversations WHERE project_id = 'shop'").await, COUNT as i64);
+    assert_eq!(app.database.count("slices").await, 1);
+}
