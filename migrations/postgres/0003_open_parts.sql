@@ -180,7 +180,7 @@ INSERT INTO search_backlog SELECT 'conversations', '', '' WHERE EXISTS (SELECT 1
 CREATE TABLE slices (
     request_key TEXT COLLATE "C" NOT NULL,
     number BIGINT NOT NULL,
-    due_ms BIGINT NOT NULL,
+    held_until_ms BIGINT NOT NULL,
     slice_json TEXT NOT NULL,
     PRIMARY KEY (request_key, number)
 );

@@ -203,7 +203,7 @@ END;
 CREATE TABLE slices (
     request_key TEXT NOT NULL,
     number BIGINT NOT NULL,
-    due_ms BIGINT NOT NULL,
+    held_until_ms BIGINT NOT NULL,
     slice_json TEXT NOT NULL,
     PRIMARY KEY (request_key, number)
 );

@@ -18,6 +18,12 @@ const WALKS_MAX: usize = 4;
 impl Services {
     /// Erases what is within the caller's reach. If it fails, calling it again finishes the work.
     pub async fn erase_user(&self, user_id: &UserId, caller: &Caller) -> Result<(), Problem> {
+        // Events that wait in slices belong to no user yet, so the walk would miss them.
+        if !self.writer.finish_large_requests().await? {
+            return Err(Problem::busy(
+                "a stored request cannot be applied yet, and may hold this user's data; see the log",
+            ));
+        }
         for _ in 0..WALKS_MAX {
             if !self.delete_conversations_of(user_id, caller).await? {
                 self.forget_read_marks(user_id, &caller.reach).await?;

@@ -17,7 +17,7 @@ pub use tables::message_reads::{MessagePosition, MessageSpan, StoredMessage};
 pub use tables::owned::Holder;
 pub use tables::reads::AccountTotals;
 pub use tables::reports::{Detail, Period, ReportFilter};
-pub use tables::slices::{SliceKey, StoredSlice};
+pub use tables::slices::SliceKey;
 pub use tables::summaries::{SummaryFilter, SummaryPlace};
 pub use tables::tasks::TaskFilter;
 pub use tables::turn_reads::{ListedTurn, TurnRecord};

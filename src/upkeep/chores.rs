@@ -22,9 +22,6 @@ pub async fn run(services: Services) {
 
 async fn pass(services: &Services, heartbeat: &Heartbeat) -> Result<(), WriteError> {
     bound_webhook_backlogs(services, BACKLOG_MAX).await?;
-    while services.writer.take_over_a_slice(services.clock.now()).await? {
-        heartbeat.beat();
-    }
     while services.store.settle_reports().await? {
         heartbeat.beat();
     }

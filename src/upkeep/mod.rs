@@ -5,6 +5,7 @@ mod deadlines;
 mod pace;
 mod reindex;
 mod retention;
+mod takeover;
 
 use tokio::task::JoinSet;
 
@@ -19,5 +20,6 @@ pub fn start(services: &Services) -> JoinSet<()> {
     loops.spawn(retention::run(services.clone()));
     loops.spawn(chores::run(services.clone()));
     loops.spawn(reindex::run(services.clone()));
+    loops.spawn(takeover::run(services.clone()));
     loops
 }

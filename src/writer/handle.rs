@@ -9,9 +9,10 @@ use super::batch::BatchFolder;
 use super::large_requests::{LargeRequest, LargeRequests};
 use super::queue::Queue;
 use super::request::{Caller, Operation, Receipt, WriteError, events_of};
+use super::slice_applier::SliceApplier;
 use super::{pipeline, slicing};
 use crate::base::id::ConversationId;
-use crate::base::time::{Clock, Instant};
+use crate::base::time::Clock;
 use crate::config::Vault;
 use crate::domain::fold::Input;
 use crate::domain::policy::Policy;
@@ -37,7 +38,8 @@ impl Writer {
         let (sender, requests) = mpsc::channel(QUEUE_REQUESTS_MAX);
         let queue = Queue { sender, clock };
         let rehearser = BatchFolder::new(store.clone(), policy.clone(), vault.clone());
-        let large_requests = Arc::new(LargeRequests::new(queue.clone(), rehearser));
+        let applier = SliceApplier { queue: queue.clone(), store: store.clone() };
+        let large_requests = Arc::new(LargeRequests::new(applier, rehearser));
         let signals = Signals::default();
         let rows_changed = signals.rows_changed.subscribe();
         let jobs_changed = signals.jobs_changed.subscribe();
@@ -94,10 +96,15 @@ impl Writer {
         Ok(damaged)
     }
 
-    /// Applies one slice of a large request that a crash or an outage left, and that was due by `until`.
-    /// Returns whether there was one.
-    pub async fn take_over_a_slice(&self, until: Instant) -> Result<bool, WriteError> {
-        self.large_requests.take_over(until).await
+    /// Applies the rest of each large request that its own process has stopped applying.
+    pub async fn take_over_large_requests(&self) -> Result<(), WriteError> {
+        self.large_requests.applier.take_over(self.queue.clock.now()).await?;
+        Ok(())
+    }
+
+    /// Applies the rest of every large request, whoever is at work on it. Returns false if one cannot be applied.
+    pub async fn finish_large_requests(&self) -> Result<bool, WriteError> {
+        self.large_requests.finish_all().await
     }
 
     pub fn queue_depth(&self) -> usize {

@@ -11,6 +11,7 @@ mod pipeline;
 mod queue;
 mod request;
 mod slice;
+mod slice_applier;
 mod slicing;
 mod startup;
 #[cfg(test)]

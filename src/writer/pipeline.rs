@@ -102,9 +102,13 @@ impl Pipeline {
                 self.backlog.push_front(batch);
             }
             // The fault may be one request's, and must not fail the others. Nothing was stored, so each can try alone.
-            Error::Other(_) | Error::Full(_) if batch.requests.len() > 1 => self.try_each_alone(batch.requests),
+            Error::Other(_) | Error::Full(_) | Error::SliceGone if batch.requests.len() > 1 => {
+                self.try_each_alone(batch.requests)
+            }
             error => {
-                tracing::error!(error = error.to_string(), requests = batch.requests.len(), "write failed");
+                if !matches!(error, Error::SliceGone) {
+                    tracing::error!(error = error.to_string(), requests = batch.requests.len(), "write failed");
+                }
                 for request in batch.requests {
                     request.answer(Answer::error(error.clone().into()));
                 }

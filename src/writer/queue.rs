@@ -64,7 +64,7 @@ impl Queue {
         Ok(receipt)
     }
 
-    async fn finish_chores(&self, mut unfinished: Vec<ConversationId>) -> Result<(), WriteError> {
+    pub async fn finish_chores(&self, mut unfinished: Vec<ConversationId>) -> Result<(), WriteError> {
         while !unfinished.is_empty() {
             let next_page = |conversation_id| Operation { conversation_id, input: Input::Continue };
             let ticket = self.send_as_the_service(unfinished.into_iter().map(next_page).collect()).await?;

@@ -43,7 +43,7 @@ pub struct Caller {
     pub request_id: Option<Arc<str>>,
 }
 
-/// The request is stored. A read that begins now sees it.
+/// The request is stored. A read that begins now sees it, unless the database failed between two of its slices.
 #[derive(Debug)]
 pub struct Receipt {
     /// One for each operation, in their order.

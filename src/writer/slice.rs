@@ -32,6 +32,14 @@ impl Slice {
     pub fn caller(&self) -> Caller {
         Caller { reach: self.reach.clone(), received_at: self.received_at, request_id: self.request_id.clone() }
     }
+
+    /// An event with no date counts as its conversation's latest. One that is applied late must not undo what was
+    /// written or deleted since.
+    pub fn date_by_receipt(&mut self) {
+        for event in &mut self.events {
+            event.at.get_or_insert(self.received_at);
+        }
+    }
 }
 
 #[cfg(test)]

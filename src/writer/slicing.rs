@@ -34,8 +34,8 @@ pub fn cut(events: &[&Event]) -> Option<Vec<Vec<usize>>> {
     let conversations = by_conversation(events);
     let costs = || conversations.values().flatten().map(|entry| entry.cost);
     let total_cost: usize = costs().sum();
-    // No cut would help a request that is mostly one huge event.
-    if total_cost <= WHOLE_COST_MAX || costs().any(|cost| cost > total_cost / 2) {
+    // No cut would help a request that is one huge event and little else.
+    if total_cost <= WHOLE_COST_MAX || costs().any(|cost| total_cost - cost < SLICE_COST_MAX) {
         return None;
     }
     let mut slices = Slices::default();

@@ -1,7 +1,6 @@
 //! What must be written before the service takes its first request.
 
 use super::handle::Writer;
-use super::large_requests::TAKEOVER_MS;
 use super::request::WriteError;
 use crate::base::id::ConversationId;
 use crate::base::time::Instant;
@@ -36,7 +35,10 @@ pub async fn upgrade(writer: &Writer, store: &Store) -> Result<(), WriteError> {
 /// Applies what a crash left of large requests. Then it looks at every conversation that has a timer, since the
 /// settings may have changed and running leases may be lost.
 pub async fn recover(writer: &Writer, store: &Store, discards_leases: bool, now: Instant) -> Result<(), WriteError> {
-    while writer.take_over_a_slice(now.plus_ms(TAKEOVER_MS)).await? {}
+    if let Err(error) = writer.finish_large_requests().await {
+        // On a full disk the service must still start, so that people can read and delete.
+        tracing::warn!(%error, "large requests will be finished later");
+    }
     let input = if discards_leases { Input::Restart } else { Input::Sweep { up_since: now } };
     let mut after = ConversationId::default();
     loop {

@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 
 use super::support::{AUTH, START, TestApp, assert_matches, event};
 use crate::store::testing::{Database, on_both_databases};
-use crate::writer::Writer;
 
 on_both_databases!(
     it_takes_several_commits_and_answers_for_each_event_in_its_place,
@@ -14,6 +13,8 @@ on_both_databases!(
     what_an_outage_left_is_applied_whoever_tries,
     a_start_applies_what_a_crash_left,
     a_conversation_that_went_out_of_reach_meanwhile_is_left_alone,
+    what_is_applied_late_undoes_no_later_write_or_deletion,
+    an_erasure_takes_what_waits_in_slices_too,
 );
 
 /// This many new conversations fill four slices.
@@ -41,20 +42,21 @@ async fn assert_imported(app: &TestApp, count: usize) {
     assert_eq!(app.database.count("slices").await, 0);
 }
 
-/// Sends the import while the database refuses a slice in its middle, and then lifts that refusal.
-async fn import_part_of_the_way(app: &TestApp, token: &str) {
+/// Sends the events while the database refuses the slice of one, and then lifts that refusal.
+async fn send_part_of_the_way(app: &TestApp, token: &str, mut events: Vec<Value>, first_unapplied: usize) {
     app.database.execute("CREATE UNIQUE INDEX one_event_id ON event_ids (event_id)").await;
     app.send(event("conversation.updated", json!({"conversation_id": "other", "event_id": "taken"}))).await;
-    let mut events = import();
-    events[COUNT / 2]["event_id"] = "taken".into();
+    events[first_unapplied]["event_id"] = "taken".into();
+    let results = vec![json!({"status": "applied"}); events.len()];
     let reply = app.request("POST", "/v1/events").token(&app.token(token)).json(events.into()).send().await.ok();
-    assert_eq!(reply["results"], json!(vec![json!({"status": "applied"}); COUNT * 2]));
-    assert!((2..COUNT as i64 / 2).contains(&app.database.count("conversations").await));
+    assert_eq!(reply["results"], json!(results));
+    assert!(app.database.count("slices WHERE number > 1").await > 0);
+    assert_eq!(app.database.count("slices WHERE number = 1").await, 0);
     app.database.execute("DROP INDEX one_event_id").await;
 }
 
-async fn take_over(writer: &Writer, app: &TestApp) {
-    while writer.take_over_a_slice(app.now()).await.unwrap() {}
+async fn import_part_of_the_way(app: &TestApp, token: &str) {
+    send_part_of_the_way(app, token, import(), COUNT / 2).await;
 }
 
 async fn it_takes_several_commits_and_answers_for_each_event_in_its_place(database: Database) {
@@ -114,10 +116,11 @@ async fn each_session_of_a_long_conversation_gets_its_own_turns(database: Databa
 async fn what_an_outage_left_is_applied_whoever_tries(database: Database) {
     let app = TestApp::on(database, AUTH).await;
     import_part_of_the_way(&app, "writer").await;
-    let writer = &app.services().writer;
-    assert!(!writer.take_over_a_slice(app.now()).await.unwrap(), "its own process still has time");
+    let take_over = async || app.services().writer.take_over_large_requests().await.unwrap();
+    take_over().await;
+    assert!(app.database.count("slices").await > 0, "its own process still holds it");
     app.move_clock(10.0);
-    tokio::join!(take_over(writer, &app), take_over(writer, &app), take_over(writer, &app));
+    tokio::join!(take_over(), take_over(), take_over());
     assert_imported(&app, COUNT).await;
 }
 
@@ -137,6 +140,29 @@ async fn a_conversation_that_went_out_of_reach_meanwhile_is_left_alone(database:
     assert_matches(&app.row("c0599").await, json!({"project_id": "bank", "turn_id": null}));
 }
 
+async fn what_is_applied_late_undoes_no_later_write_or_deletion(database: Database) {
+    let mut app = TestApp::on(database, AUTH).await;
+    let name = |id: &str, title: &str| event("conversation.updated", json!({"conversation_id": id, "title": title}));
+    app.send(name("deleted", "First")).await;
+    let events = [import(), vec![name("renamed", "Older"), name("deleted", "Older")]].concat();
+    send_part_of_the_way(&app, "writer", events, COUNT / 2).await;
+    app.move_clock(1.0);
+    app.send(name("renamed", "Newer")).await;
+    assert_eq!(app.request("DELETE", "/v1/conversations/deleted").send().await.status, 204);
+    app.restart(AUTH).await;
+    assert_eq!(app.row("renamed").await["title"], "Newer");
+    assert_eq!(app.request("GET", "/v1/conversations/deleted").send().await.status, 404);
+}
+
+async fn an_erasure_takes_what_waits_in_slices_too(database: Database) {
+    let app = TestApp::on(database, AUTH).await;
+    let mut events = import();
+    events[COUNT - 1]["user_id"] = "u1".into();
+    send_part_of_the_way(&app, "writer", events, COUNT / 2).await;
+    assert_eq!(app.request("DELETE", "/v1/users/u1").send().await.status, 204);
+    assert_imported(&app, COUNT - 1).await;
+}
+
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn a_slice_that_cannot_be_read_stops_no_start_and_is_kept() {
     let mut app = TestApp::with(AUTH).await;
@@ -145,4 +171,5 @@ async fn a_slice_that_cannot_be_read_stops_no_start_and_is_kept() {
     app.restart(AUTH).await;
     assert_eq!(app.database.count("conversations WHERE project_id = 'shop'").await, COUNT as i64);
     assert_eq!(app.database.count("slices").await, 1);
+    app.request("DELETE", "/v1/users/u1").send().await.refused(503, "cannot be applied");
 }

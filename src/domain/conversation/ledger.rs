@@ -156,8 +156,8 @@ pub struct FormerOwner {
 pub struct Chores {
     pub revisit: Option<Revisit>,
     pub session_end: Option<SessionEnd>,
-    /// The ends that came while one was under way, earliest first. Each gets its summary's id when its turn comes.
-    pub later_ends: Vec<SessionEnd>,
+    /// The ends that have yet to begin, earliest first. Each gets its summary's id when it does.
+    pub waiting_ends: Vec<SessionEnd>,
     pub stripping: Option<Stripping>,
     pub removal: Option<Removal>,
     #[serde_with(skip_apply)]

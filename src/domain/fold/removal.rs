@@ -37,6 +37,8 @@ impl Workspace {
             self.begin_removal(None, context)?;
             return Ok(Verdict::Applied);
         }
+        // A live turn's renewals may be later than the ledger knows.
+        let old_until = Some(if ledger.live.is_empty() { received_at } else { context.now });
         let strips_bodies = has_outlived(retention.messages_ms) && ledger.has_bodies;
         if strips_bodies {
             ledger.has_bodies = false;
@@ -47,10 +49,10 @@ impl Workspace {
             ledger.titled_by = None;
             conversation.row.request_title = None;
             conversation.row.model_title = None;
-            self.begin_revisit().forgets_until = Some(context.now);
+            self.begin_revisit().forgets_until = old_until;
         }
         if strips_bodies {
-            self.begin_revisit().strips_until = Some(context.now);
+            self.begin_revisit().strips_until = old_until;
         }
         Ok(Verdict::Applied)
     }

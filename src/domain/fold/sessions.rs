@@ -43,7 +43,7 @@ impl Workspace {
         let ledger = &mut conversation.ledger;
         let is_imported = is_imported || (!ledger.has_fresh_turns && dated_at.is_none());
         let undated_at = if is_imported { conversation.row.updated_at } else { context.now };
-        ledger.chores.later_ends.push(SessionEnd {
+        ledger.chores.waiting_ends.push(SessionEnd {
             at: dated_at.unwrap_or(undated_at),
             until: dated_at.unwrap_or(Instant::NEVER),
             is_imported,
@@ -65,18 +65,18 @@ impl Workspace {
         let has_new_turn = self.turns.values().any(|draft| draft.before.is_none() && draft.turn.summary_id.is_none());
         let ledger = &self.conversation().ledger;
         let Some(newest) = &ledger.newest else { return false };
-        let mut ends = ledger.chores.session_end.iter().chain(&ledger.chores.later_ends);
+        let mut ends = ledger.chores.session_end.iter().chain(&ledger.chores.waiting_ends);
         ends.any(|end| newest.moment.at <= end.until) && ledger.live.is_empty() && !has_new_turn
     }
 
     fn begin_next_end(&mut self) {
         let Conversation { row, ledger, .. } = self.conversation();
-        if ledger.chores.later_ends.is_empty() {
+        if ledger.chores.waiting_ends.is_empty() {
             return;
         }
         let lifetime = digest(&[&row.id, &ledger.created_at.unix_ms().to_string()]);
         let summary_id = SummaryId::trusted(format!("{lifetime:016x}{:06x}", ledger.summary_count));
-        ledger.chores.session_end = Some(SessionEnd { summary_id, ..ledger.chores.later_ends.remove(0) });
+        ledger.chores.session_end = Some(SessionEnd { summary_id, ..ledger.chores.waiting_ends.remove(0) });
     }
 
     /// Returns whether there was one.

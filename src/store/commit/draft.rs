@@ -51,9 +51,9 @@ impl Draft {
         Ok(Self { store, connection, takes_locks })
     }
 
-    /// A draft that will be abandoned. It reads one moment of the database, and holds nobody up.
+    /// A draft that will be abandoned. It reads one moment of the database, and locks nothing.
     pub async fn for_rehearsal(store: Arc<Store>) -> Result<Self> {
-        let mut connection = store.slow_reader().await?;
+        let mut connection = store.reader().await?;
         connection.begin_snapshot().await?;
         Ok(Self { store, connection, takes_locks: false })
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::open::OpenConversation;
+use super::open::{OpenConversation, damage_in};
 use crate::base::id::ConversationId;
 use crate::domain::conversation::Departure;
 use crate::domain::fold::{BodySize, Found, MessageHead, Need, TextKind};
@@ -188,7 +188,7 @@ fn read_turn(row: &Row, open: &mut OpenConversation) -> Result<Box<Turn>> {
         Err(_) if open.tolerates_damage => {
             StoredTurn { turn: Box::new(Turn::new(&row.get("turn_id")?)), tail: Tail::default() }
         }
-        stored => stored?,
+        stored => stored.map_err(|error| damage_in(open.workspace.id(), &error))?,
     };
     Ok(open.hold_tail(stored))
 }

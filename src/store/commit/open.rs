@@ -32,6 +32,7 @@ pub struct ClosedConversation {
 impl OpenConversation {
     pub(super) fn new(id: &ConversationId, stored: Option<Box<Conversation>>, damage: Option<Error>) -> Self {
         let workspace = Workspace::new(id, stored);
+        let damage = damage.map(|error| damage_in(id, &error));
         Self { tolerates_damage: workspace.is_being_removed(), workspace, damage, tails: HashMap::new() }
     }
 
@@ -81,4 +82,9 @@ impl OpenConversation {
         }
         ClosedConversation { effects, tails }
     }
+}
+
+/// Names the conversation, since the cure is to delete it.
+pub(super) fn damage_in(id: &ConversationId, error: &Error) -> Error {
+    Error::Other(format!("the conversation {:?} is damaged: {error}", id.as_str()))
 }

@@ -12,6 +12,9 @@ pub enum Error {
     /// The transaction lost a race and was rolled back; running it again is safe.
     #[error("the transaction lost a race: {0}")]
     Conflict(String),
+    /// Another replica was first, and the transaction was rolled back.
+    #[error("this slice of a large request has been applied already")]
+    SliceGone,
     #[error("{0}")]
     Other(String),
 }
