@@ -19,7 +19,8 @@ pub const DAYS: i64 = 60;
 const TURN_MS: i64 = 5000;
 /// Of each rare value.
 const RARE_ROWS: usize = 60;
-const CONVERSATIONS_PER_REQUEST: usize = 100;
+/// Few enough that a request is one commit, which builds the database faster than slices would.
+const CONVERSATIONS_PER_REQUEST: usize = 40;
 
 /// What the filters look at.
 struct Traits {

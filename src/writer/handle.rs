@@ -12,7 +12,7 @@ use super::request::{Caller, Operation, Receipt, WriteError, events_of};
 use super::slice_applier::SliceApplier;
 use super::{pipeline, slicing};
 use crate::base::id::ConversationId;
-use crate::base::time::Clock;
+use crate::base::time::{Clock, Instant};
 use crate::config::Vault;
 use crate::domain::fold::Input;
 use crate::domain::policy::Policy;
@@ -38,7 +38,7 @@ impl Writer {
         let (sender, requests) = mpsc::channel(QUEUE_REQUESTS_MAX);
         let queue = Queue { sender, clock };
         let rehearser = BatchFolder::new(store.clone(), policy.clone(), vault.clone());
-        let applier = SliceApplier { queue: queue.clone(), store: store.clone() };
+        let applier = SliceApplier::new(queue.clone(), store.clone());
         let large_requests = Arc::new(LargeRequests::new(applier, rehearser));
         let signals = Signals::default();
         let rows_changed = signals.rows_changed.subscribe();
@@ -104,7 +104,7 @@ impl Writer {
 
     /// Applies the rest of every large request, whoever is at work on it. Returns false if one cannot be applied.
     pub async fn finish_large_requests(&self) -> Result<bool, WriteError> {
-        self.large_requests.finish_all().await
+        self.large_requests.applier.take_over(Instant::NEVER).await
     }
 
     pub fn queue_depth(&self) -> usize {

@@ -7,21 +7,22 @@
 use std::sync::Arc;
 
 use tokio::runtime::Handle;
-use tokio::sync::{Mutex, OwnedSemaphorePermit, oneshot};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 
 use super::batch::BatchFolder;
 use super::request::{Caller, Operation, Receipt, Request, WriteError, events_of};
 use super::slice::Slice;
-use super::slice_applier::{Audience, HOLD_MS, SliceApplier};
-use crate::base::time::Instant;
+use super::slice_applier::{Audience, SliceApplier};
 use crate::domain::verdict::Verdict;
 use crate::store;
+
+/// With two, one import keeps no other request from starting. Each takes a core and a reader's connection.
+const REHEARSALS_MAX: usize = 2;
 
 pub(super) struct LargeRequests {
     pub applier: SliceApplier,
     rehearser: BatchFolder,
-    /// Each one under way would add its slices to the others' wait.
-    one_at_a_time: Arc<Mutex<()>>,
+    rehearsal_places: Semaphore,
 }
 
 pub(super) struct LargeRequest {
@@ -42,33 +43,25 @@ struct Rehearsed {
 
 impl LargeRequests {
     pub fn new(applier: SliceApplier, rehearser: BatchFolder) -> Self {
-        Self { applier, rehearser, one_at_a_time: Arc::default() }
+        Self { applier, rehearser, rehearsal_places: Semaphore::new(REHEARSALS_MAX) }
     }
 
     pub async fn submit(self: Arc<Self>, request: LargeRequest) -> Result<Receipt, WriteError> {
-        let turn = self.one_at_a_time.clone().lock_owned().await;
         // It goes on even if the caller hangs up.
-        let storing = tokio::spawn(async move {
-            let _turn = turn;
-            self.store(request).await
-        });
-        storing.await.unwrap_or_else(|_| Err(panicked()))
+        tokio::spawn(self.store(request)).await.unwrap_or_else(|_| Err(panicked()))
     }
 
-    /// Applies every request that is stored by now, whoever holds it. Returns false if one cannot be applied.
-    pub async fn finish_all(&self) -> Result<bool, WriteError> {
-        let _turn = self.one_at_a_time.lock().await;
-        self.applier.take_over(Instant::NEVER).await
-    }
-
-    async fn store(self: Arc<Self>, request: LargeRequest) -> Result<Receipt, WriteError> {
+    async fn store(self: Arc<Self>, mut request: LargeRequest) -> Result<Receipt, WriteError> {
+        // Holding this to the end bounds how much can be waiting to be applied.
+        let _body_permit = request.body_permit.take();
+        let place = self.rehearsal_places.acquire().await;
         // Keys sort by the time of receipt, which is the order of a takeover.
         let key = format!("{:015}-{:016x}", request.caller.received_at.unix_ms(), fastrand::u64(..));
         let this = self.clone();
         let rehearsal = tokio::task::spawn_blocking(move || Handle::current().block_on(this.rehearse(request)));
         let Rehearsed { mut verdicts, slices } = rehearsal.await.unwrap_or_else(|_| Err(panicked()))?;
-        let SliceApplier { store, queue } = &self.applier;
-        store.add_slices(&key, slices, queue.clock.now().plus_ms(HOLD_MS)).await?;
+        self.applier.add(&key, slices).await?;
+        drop(place);
         // An error would now tell the caller that nothing was stored. The rehearsal's verdicts stand in for the rest.
         if let Err(error) = self.applier.apply_all(&key, Audience::Caller(&mut verdicts)).await {
             tracing::warn!(request_key = key, %error, "a large request is stored, and the rest will be applied later");

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::sync::Mutex;
+
 use super::queue::Queue;
 use super::request::{Operation, WriteError};
 use super::slice::Slice;
@@ -11,7 +13,7 @@ use crate::domain::verdict::{Refusal, Verdict};
 use crate::store::{Error, Store};
 
 /// A process holds the request that it applies, for this long at a time. Then any replica may take it over.
-pub const HOLD_MS: i64 = 10_000;
+const HOLD_MS: i64 = 10_000;
 /// Until a request that cannot be applied is tried again.
 const STUCK_PAUSE_MS: i64 = 60_000;
 /// How long a database that is away is waited for.
@@ -19,8 +21,10 @@ const OUTAGE_PATIENCE: Duration = Duration::from_secs(15);
 const RETRY_PAUSE: Duration = Duration::from_millis(200);
 
 pub(super) struct SliceApplier {
-    pub queue: Queue,
-    pub store: Arc<Store>,
+    queue: Queue,
+    store: Arc<Store>,
+    /// Requests take turns, so that other writes wait for one slice however many are under way.
+    one_slice: Mutex<()>,
 }
 
 /// Who waits for a request to be applied.
@@ -31,6 +35,15 @@ pub(super) enum Audience<'a> {
 }
 
 impl SliceApplier {
+    pub fn new(queue: Queue, store: Arc<Store>) -> Self {
+        Self { queue, store, one_slice: Mutex::default() }
+    }
+
+    /// Stores a request's slices, for this process to apply.
+    pub async fn add(&self, key: &str, slices: Vec<String>) -> Result<(), Error> {
+        self.store.add_slices(key, slices, self.queue.clock.now().plus_ms(HOLD_MS)).await
+    }
+
     /// Applies the requests that nobody holds after `at`. Returns false if one of them cannot be applied for now.
     pub async fn take_over(&self, at: Instant) -> Result<bool, WriteError> {
         let mut is_all_applied = true;
@@ -60,6 +73,7 @@ impl SliceApplier {
 
     /// Returns whether more may be left.
     async fn apply_next(&self, key: &str, audience: &mut Audience<'_>) -> Result<bool, WriteError> {
+        let _turn = self.one_slice.lock().await;
         let Some(stored) = self.store.next_slice(key).await? else { return Ok(false) };
         let now = self.queue.clock.now();
         if stored.held_until < now.plus_ms(HOLD_MS / 2) {

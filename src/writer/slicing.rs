@@ -17,7 +17,7 @@ const CONVERSATION_COST: usize = 6;
 const TURN_COST: usize = 5;
 const SESSION_END_COST: usize = 15;
 /// Lines are chosen from a turn's texts and their words are indexed, while a message is only stored.
-const TEXT_BYTES_FOR_ONE: usize = 250;
+const TEXT_BYTES_FOR_ONE: usize = 100;
 const MESSAGE_BYTES_FOR_ONE: usize = 1500;
 
 /// An event, by its place in the request.

@@ -1,5 +1,6 @@
 //! A request that is applied in slices is still stored whole or not at all, once, and with the same result.
 
+use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use super::support::{AUTH, START, TestApp, assert_matches, event};
@@ -7,6 +8,7 @@ use crate::store::testing::{Database, on_both_databases};
 
 on_both_databases!(
     it_takes_several_commits_and_answers_for_each_event_in_its_place,
+    the_same_import_sent_three_times_at_once_counts_once,
     a_refusal_of_its_last_event_stores_nothing,
     limits_hold_for_the_whole_and_not_part_of_the_way,
     each_session_of_a_long_conversation_gets_its_own_turns,
@@ -71,6 +73,14 @@ async fn it_takes_several_commits_and_answers_for_each_event_in_its_place(databa
     }
     assert_imported(&app, COUNT).await;
     assert!(app.database.store.commit_count() >= commits_before.map(|count| count + 3));
+}
+
+async fn the_same_import_sent_three_times_at_once_counts_once(database: Database) {
+    let app = TestApp::on(database, "").await;
+    let replies = join_all([(); 3].map(|()| app.send(import().into()))).await;
+    let results = replies.iter().flat_map(|results| results.as_array().unwrap());
+    assert_eq!(results.filter(|result| result["reason"] == "duplicate").count(), 2 * COUNT);
+    assert_imported(&app, COUNT).await;
 }
 
 async fn a_refusal_of_its_last_event_stores_nothing(database: Database) {
