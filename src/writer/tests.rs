@@ -15,6 +15,7 @@ use crate::domain::fold::tests::events::*;
 use crate::domain::owner::Reach;
 use crate::domain::policy::Policy;
 use crate::domain::verdict::{Reason, Refusal, Verdict};
+use crate::store::Draft;
 use crate::store::testing::{Database, on_both_databases};
 
 on_both_databases!(
@@ -207,4 +208,28 @@ async fn the_longest_ids_fit_every_index(database: Database) {
     events.push(end_session(50));
     send(&start_writer(&database), events.into_iter().map(|event| event.of_conversation(&conversation_id))).await;
     assert_eq!(database.count("summaries").await, 1);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs TEST_POSTGRES_URL"]
+async fn a_start_outwaits_a_replica_that_holds_a_conversation() {
+    const WAITING: &str = "pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'";
+    let database = Database::postgres().await;
+    let writer = start_writer(&database);
+    send(&writer, [start(0)]).await;
+    let mut other_replica = Draft::begin(database.store.clone()).await.unwrap();
+    other_replica.open(&[&"c".into()]).await.unwrap();
+
+    // Cancelling the statement that waits for the lock does what its deadline would.
+    let time_out_and_release = async {
+        while database.count(WAITING).await == 0 {
+            tokio::task::yield_now().await;
+        }
+        database.execute(&format!("SELECT pg_cancel_backend(pid) FROM {WAITING}")).await;
+        other_replica.abandon().await;
+    };
+    let (recovered, ()) =
+        tokio::join!(super::recover(&writer, &database.store, true, second(10_000)), time_out_and_release);
+    recovered.unwrap();
+    assert_eq!(database.count(r#"conversations WHERE row_json LIKE '%"interrupted"%'"#).await, 1);
 }
