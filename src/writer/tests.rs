@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use futures_util::FutureExt;
 use futures_util::future::join_all;
 
 use super::{Caller, Operation, Receipt, WriteError, Writer};
@@ -153,16 +152,14 @@ async fn a_deletion_takes_large_messages_and_long_turns_a_page_at_a_time(databas
             Message { id: n.to_string().as_str().into(), content: Some(content.clone()), ..Message::default() };
         send(&writer, [event(0, Body::Message(message))]).await;
     }
-    send(&writer, (0..1000).map(|n| write_file(n, &format!("{n}.rs")))).await;
+    send(&writer, (0..1000).map(|n| write_file(n, &format!("{n}.rs")).of_conversation("long"))).await;
 
-    // A caller who hangs up at once leaves the later pages undone, until the conversation's timer fires.
-    let deletion = Operation { conversation_id: "c".into(), input: Input::Delete };
-    assert!(writer.run(vec![deletion]).now_or_never().is_none());
-    send(&writer, [start(0).of_conversation("other")]).await;
-    assert_eq!([database.count("messages").await, database.count("writes").await], [3, 600]);
-
-    writer.run_each(&["c".into()], |_| Input::Continue).await.unwrap();
-    for table in ["messages", "writes", "trail", "conversations WHERE id = 'c'", "turns WHERE conversation_id = 'c'"] {
+    for id in ["c", "long"] {
+        let commits_before = database.store.commit_count();
+        delete(&writer, id).await;
+        assert!(database.store.commit_count() >= commits_before.map(|count| count + 3), "{id}");
+    }
+    for table in ["messages", "writes", "conversations", "turns"] {
         assert_eq!(database.count(table).await, 0, "{table}");
     }
 }
