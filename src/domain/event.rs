@@ -359,6 +359,12 @@ impl Event {
     }
 }
 
+impl Message {
+    pub fn body_bytes(&self) -> usize {
+        self.content.iter().chain(&self.metadata).map(|json| json.len()).sum()
+    }
+}
+
 impl Action {
     pub fn kind(&self) -> EventType {
         match self {

@@ -60,7 +60,7 @@ impl Writer {
         if operations.len() > 1
             && let Some(cuts) = events_of(&operations).and_then(|events| slicing::cut(&events))
         {
-            return self.large_requests.clone().submit(LargeRequest { operations, cuts, caller, body_permit }).await;
+            return self.large_requests.clone().submit(LargeRequest { operations, cuts, caller }, body_permit).await;
         }
         self.queue.finish(self.queue.offer(operations, caller, body_permit)?).await
     }

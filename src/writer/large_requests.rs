@@ -31,7 +31,6 @@ pub(super) struct LargeRequest {
     /// The indexes of the operations in each slice.
     pub cuts: Vec<Vec<usize>>,
     pub caller: Caller,
-    pub body_permit: Option<OwnedSemaphorePermit>,
 }
 
 /// A request that nothing speaks against.
@@ -46,14 +45,21 @@ impl LargeRequests {
         Self { applier, rehearser, rehearsal_places: Semaphore::new(REHEARSALS_MAX) }
     }
 
-    pub async fn submit(self: Arc<Self>, request: LargeRequest) -> Result<Receipt, WriteError> {
+    pub async fn submit(
+        self: Arc<Self>,
+        request: LargeRequest,
+        body_permit: Option<OwnedSemaphorePermit>,
+    ) -> Result<Receipt, WriteError> {
         // It goes on even if the caller hangs up.
-        tokio::spawn(self.store(request)).await.unwrap_or_else(|_| Err(panicked()))
+        let storing = tokio::spawn(async move {
+            // Holding this to the end bounds how much can be waiting to be applied.
+            let _body_permit = body_permit;
+            self.store(request).await
+        });
+        storing.await.unwrap_or_else(|_| Err(panicked()))
     }
 
-    async fn store(self: Arc<Self>, mut request: LargeRequest) -> Result<Receipt, WriteError> {
-        // Holding this to the end bounds how much can be waiting to be applied.
-        let _body_permit = request.body_permit.take();
+    async fn store(self: Arc<Self>, request: LargeRequest) -> Result<Receipt, WriteError> {
         let place = self.rehearsal_places.acquire().await;
         // Keys sort by the time of receipt, which is the order of a takeover.
         let key = format!("{:015}-{:016x}", request.caller.received_at.unix_ms(), fastrand::u64(..));
@@ -70,8 +76,8 @@ impl LargeRequests {
     }
 
     async fn rehearse(&self, request: LargeRequest) -> Result<Rehearsed, WriteError> {
-        let LargeRequest { operations, cuts, caller, body_permit } = request;
-        let request = Request { operations, caller, body_permit, slice: None, reply: oneshot::channel().0 };
+        let LargeRequest { operations, cuts, caller } = request;
+        let request = Request { operations, caller, body_permit: None, slice: None, reply: oneshot::channel().0 };
         let Receipt { verdicts } = self.rehearser.rehearse(&request).await?;
         let events = events_of(&request.operations).expect("only events are cut into slices");
         let mut slices = Vec::new();

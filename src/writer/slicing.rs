@@ -108,8 +108,7 @@ fn cost(event: &Event) -> usize {
     match &event.body {
         Body::Turn(TurnEvent { action, .. }) => 1 + text_bytes(action) / TEXT_BYTES_FOR_ONE,
         Body::Message(message) => {
-            let body_bytes: usize = message.content.iter().chain(&message.metadata).map(|json| json.len()).sum();
-            1 + body_bytes / MESSAGE_BYTES_FOR_ONE + bytes(message.reply.as_ref()) / TEXT_BYTES_FOR_ONE
+            1 + message.body_bytes() / MESSAGE_BYTES_FOR_ONE + bytes(message.reply.as_ref()) / TEXT_BYTES_FOR_ONE
         }
         Body::Update(_) => 1,
         Body::SessionEnded => SESSION_END_COST,

@@ -20,9 +20,8 @@ const STRIP: Statement = Statement::new(
 );
 
 pub fn plan_save(plan: &mut Plan, id: &ConversationId, SavedMessage { head, message }: &SavedMessage) {
-    let body_bytes: usize = message.content.iter().chain(&message.metadata).map(|json| json.len()).sum();
     let mut columns = values![id, &message.id, head.at, head.number, head.saved_at, &head.turn_id, &message.role];
-    columns.extend(values![message.streaming, body_bytes, &message.content, &message.metadata]);
+    columns.extend(values![message.streaming, message.body_bytes(), &message.content, &message.metadata]);
     plan.add(SAVE, columns);
 }
 
